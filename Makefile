@@ -10,11 +10,29 @@ PG_CPPFLAGS = -I$(srcdir)/src
 SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
 DATA_built = sql/guard--$(EXTVERSION).sql
 
+# PGXS's own installcheck wants a running server that already preloads guard.
+REGRESS = $(filter-out guard--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
+NO_INSTALLCHECK = 1
+
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+
+include scripts/develop.mk
+
+# The developer targets install PostgreSQL first, so they cannot rely on PGXS.
+ifneq ($(filter-out $(DEVELOPER_TARGETS),$(or $(MAKECMDGOALS),all)),)
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
+ifeq ($(PGXS),)
+$(error PostgreSQL's server headers are missing: run "make setup", or set PG_CONFIG)
+endif
 include $(PGXS)
+endif
+
+.DEFAULT_GOAL = all
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
 
 $(DATA_built): $(SCRIPT_PARTS)
 	cat $^ > $@
+
+installcheck:
+	PG_CONFIG='$(PG_CONFIG)' scripts/regress $(REGRESS)

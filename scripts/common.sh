@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: strict mode, the checkout, and a scratch folder that a server can use.
+
+set -euo pipefail
+
+CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export CHECKOUT PG_CONFIG=${PG_CONFIG:-pg_config}
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+is_root() {
+	[[ $EUID == 0 ]]
+}
+
+# PostgreSQL's programs refuse to run as root.
+as_server_user() {
+	if is_root; then
+		setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups env HOME=/nonexistent "$@"
+	else
+		"$@"
+	fi
+}
+
+give_to_server_user() {
+	if is_root; then
+		chown -R nobody "$@"
+	fi
+}
+
+# Sets SCRATCH to a new private folder, removed on exit after the optional command has run.
+# It lies outside the checkout, which the server's user may be unable to enter.
+make_scratch() {
+	local parent=${TMPDIR:-/tmp}
+	as_server_user test -x "$parent" || parent=/tmp
+	SCRATCH=$(mktemp -d "$parent/guard-XXXXXX")
+	# shellcheck disable=SC2064
+	trap "${1:-true} || true; rm -rf \"\$SCRATCH\"" EXIT
+	trap 'exit 130' INT
+	trap 'exit 143' TERM HUP PIPE
+}
+
+# PGHOST, PGOPTIONS and their kin describe the user's own server, not a throwaway one.
+forget_connection_settings() {
+	local name
+	for name in "${!PG@}"; do
+		[[ $name == PG_* ]] || unset "$name"
+	done
+}

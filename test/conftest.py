@@ -1,0 +1,46 @@
+"""Fixtures that start clusters and remove them again."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from cluster import Cluster, pg_config
+
+ClusterFactory = Callable[..., Cluster]
+
+
+def pytest_sessionstart() -> None:
+    # PGHOST, PGOPTIONS and their kin describe the user's own server.
+    for name in list(os.environ):
+        if name.startswith("PG") and not name.startswith("PG_"):
+            del os.environ[name]
+    os.environ["PGCLIENTENCODING"] = "UTF8"
+
+    if not (Path(pg_config("--sharedir")) / "extension" / "guard.control").exists():
+        raise pytest.UsageError('guard is not installed where PG_CONFIG points: use "make pytest"')
+
+
+def _cluster_factory() -> Iterator[ClusterFactory]:
+    with ExitStack() as stack:
+        yield lambda **arguments: stack.enter_context(Cluster(**arguments))
+
+
+@pytest.fixture
+def start_cluster() -> Iterator[ClusterFactory]:
+    """Starts clusters, given Cluster's keyword arguments, that last for one test."""
+    yield from _cluster_factory()
+
+
+@pytest.fixture(scope="module")
+def start_module_cluster() -> Iterator[ClusterFactory]:
+    """Starts clusters that last for one test file."""
+    yield from _cluster_factory()
+
+
+@pytest.fixture
+def cluster(start_cluster: ClusterFactory) -> Cluster:
+    """An empty cluster that preloads guard."""
+    return start_cluster()
