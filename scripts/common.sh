@@ -30,14 +30,22 @@ give_to_server_user() {
 	fi
 }
 
-# Sets SCRATCH to a new private folder, removed on exit after the optional command has run.
+remove_scratch() {
+	local pid_file
+	cd /
+	while IFS= read -r pid_file; do
+		as_server_user "$("$PG_CONFIG" --bindir)/pg_ctl" -s -D "${pid_file%/*}" -m immediate stop || true
+	done < <(find "$SCRATCH" -name postmaster.pid)
+	rm -rf "$SCRATCH"
+}
+
+# Sets SCRATCH to a new private folder. On exit it is removed, and any server inside it stopped.
 # It lies outside the checkout, which the server's user may be unable to enter.
 make_scratch() {
 	local parent=${TMPDIR:-/tmp}
 	as_server_user test -x "$parent" || parent=/tmp
 	SCRATCH=$(mktemp -d "$parent/guard-XXXXXX")
-	# shellcheck disable=SC2064
-	trap "${1:-true} || true; rm -rf \"\$SCRATCH\"" EXIT
+	trap remove_scratch EXIT
 	trap 'exit 130' INT
 	trap 'exit 143' TERM HUP PIPE
 }

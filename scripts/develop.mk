@@ -17,7 +17,7 @@ demo: setup
 	@scripts/with-stage scripts/demo
 
 test: venv
-	@scripts/with-stage scripts/test $(REGRESS)
+	@scripts/with-stage build/venv/bin/python scripts/run_tests.py $(REGRESS)
 
 # make regress REGRESS='limit cost'
 regress: setup

@@ -1,0 +1,55 @@
+-- A first policy. Copy it, edit the rules, and apply it as a superuser to the agent's database:
+--
+--     psql -v ON_ERROR_STOP=1 -d mydb -f starter.sql
+--
+-- Apply it again after each edit. It replaces the role's rules in one transaction.
+-- The server enforces them once it has shared_preload_libraries = 'guard'.
+
+BEGIN;
+
+CREATE EXTENSION IF NOT EXISTS guard;
+
+-- The role. It has no password yet: give it one with psql's \password llm_agent.
+-- Any other name must also be listed in guard.roles, in postgresql.conf.
+DO $$
+BEGIN
+    IF to_regrole('llm_agent') IS NULL THEN
+        CREATE ROLE llm_agent;
+    END IF;
+    EXECUTE format('GRANT CONNECT ON DATABASE %I TO llm_agent', current_database());
+END
+$$;
+
+-- The connection limit keeps a runaway agent from taking every slot. A member that logs in under
+-- its own name needs a limit of its own.
+ALTER ROLE llm_agent LOGIN NOSUPERUSER NOCREATEDB NOCREATEROLE NOREPLICATION NOBYPASSRLS
+    CONNECTION LIMIT 20;
+
+-- A second net, for a server that starts without guard.
+ALTER ROLE llm_agent SET default_transaction_read_only = on;
+
+-- The rules. Whatever they do not allow is refused, and guard makes the grants that they need.
+SELECT guard.clear_policy('llm_agent');
+
+-- A schema of views made for the agent is the easiest thing to review. Create each view that
+-- hides rows WITH (security_barrier), or error messages can leak those rows.
+SELECT guard.allow('llm_agent', 'analytics.*');
+
+-- Allow a single relation:
+-- SELECT guard.allow('llm_agent', 'public.products');
+
+-- Carve relations out of a wildcard:
+-- SELECT guard.deny('llm_agent', 'analytics.*__dbt_*');
+
+-- Tell the model where to go instead:
+-- SELECT guard.deny('llm_agent', 'public.customers', use_instead => 'analytics.customers_v');
+
+-- Harmless built-in functions pass already. You vouch for all that one of your own does:
+-- SELECT guard.allow_function('llm_agent', 'analytics.late_fee');
+
+-- The limits, shown with their defaults. They hold in every database, and stay until a RESET.
+-- ALTER ROLE llm_agent SET guard.require_limit = 'auto';
+-- ALTER ROLE llm_agent SET guard.max_rows = 1000;
+-- ALTER ROLE llm_agent SET guard.max_cost = 250000;
+
+COMMIT;
