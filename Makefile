@@ -13,6 +13,7 @@ DATA_built = sql/guard--$(EXTVERSION).sql
 # PGXS's own installcheck wants a running server that already preloads guard.
 REGRESS = $(filter-out guard--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
 NO_INSTALLCHECK = 1
+EXTRA_CLEAN = build
 
 PG_CONFIG ?= pg_config
 
@@ -20,7 +21,7 @@ include scripts/develop.mk
 
 # The developer targets install PostgreSQL first, so they cannot rely on PGXS.
 ifneq ($(filter-out $(DEVELOPER_TARGETS),$(or $(MAKECMDGOALS),all)),)
-PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2> /dev/null))
 ifeq ($(PGXS),)
 $(error PostgreSQL's server headers are missing: run "make setup", or set PG_CONFIG)
 endif
