@@ -6,6 +6,10 @@ OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 PGFILEDESC = "guard - judge every statement of an agent's role"
 PG_CPPFLAGS = -I$(srcdir)/src
 
+# All extensions share one namespace of symbols.  PGXS does this itself from 16.
+PG_CFLAGS = -fvisibility=hidden
+PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
+
 # The install script is kept in parts, one for each topic.
 SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
 DATA_built = sql/guard--$(EXTVERSION).sql

@@ -1,0 +1,226 @@
+/*
+ * filter.c
+ *		Recognizes a filter that no index can use, and rewrites it as a range.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/filter.h"
+#include "names.h"
+
+/* A condition, turned so that the column's side is on the left. */
+typedef struct Comparison
+{
+	Node *wrapped;
+	const char *operator;
+	Node *value;
+} Comparison;
+
+typedef struct ColumnSearch
+{
+	Scan *scan;
+	AttrNumber column;
+} ColumnSearch;
+
+static bool
+is_column(Node *node, const ColumnSearch *search)
+{
+	Var *var = (Var *) node;
+
+	if (IsA(node, RelabelType))
+		return is_column((Node *) ((RelabelType *) node)->arg, search);
+	if (!IsA(node, Var))
+		return false;
+	if (IsA(search->scan, IndexOnlyScan) && var->varno == INDEX_VAR)
+	{
+		List *columns = ((IndexOnlyScan *) search->scan)->indextlist;
+
+		return is_column((Node *) list_nth_node(TargetEntry, columns, var->varattno - 1)->expr,
+						 search);
+	}
+	return var->varno == search->scan->scanrelid && var->varattno == search->column;
+}
+
+static bool
+uses_column(Node *node, ColumnSearch *search)
+{
+	return node && (is_column(node, search) || expression_tree_walker(node, uses_column, search));
+}
+
+static List *
+scan_conditions(Scan *scan)
+{
+	List *indexed = NIL;
+
+	if (IsA(scan, IndexScan))
+		indexed = ((IndexScan *) scan)->indexqualorig;
+	else if (IsA(scan, IndexOnlyScan))
+		indexed = ((IndexOnlyScan *) scan)->indexqual;
+	else if (IsA(scan, BitmapHeapScan))
+		indexed = ((BitmapHeapScan *) scan)->bitmapqualorig;
+	return list_concat_copy(indexed, scan->plan.qual);
+}
+
+Filter
+find_filter(Scan *scan, AttrNumber column)
+{
+	ColumnSearch search = {scan, column};
+	Filter filter = {false, NIL};
+	ListCell *cell;
+
+	foreach(cell, scan_conditions(scan))
+	{
+		Node *condition = lfirst(cell);
+		Comparison *comparison;
+		List *args = NIL;
+		Oid operator= InvalidOid;
+		bool turned;
+
+		if (IsA(condition, OpExpr))
+		{
+			args = ((OpExpr *) condition)->args;
+			operator=((OpExpr *) condition)->opno;
+		}
+		else if (IsA(condition, ScalarArrayOpExpr))
+			args = ((ScalarArrayOpExpr *) condition)->args;
+		if (list_length(args) != 2)
+			continue;
+
+		turned = !uses_column(linitial(args), &search);
+		if (turned && OidIsValid(operator))
+			operator= get_commutator(operator);
+		comparison = palloc(sizeof(Comparison));
+		*comparison =
+			(Comparison){list_nth(args, turned), get_opname(operator), list_nth(args, !turned)};
+		if (!uses_column(comparison->wrapped, &search) || contain_var_clause(comparison->value))
+			continue;
+
+		if (is_column(comparison->wrapped, &search))
+			filter.bare = true;
+		else
+			filter.wrapped = lappend(filter.wrapped, comparison);
+	}
+	if (filter.bare)
+		filter.wrapped = NIL;
+	return filter;
+}
+
+/* NULL unless the node is a constant, perhaps under a cast. */
+static char *
+constant_text(Node *node)
+{
+	Oid output;
+	bool is_varlena;
+
+	node = strip_implicit_coercions(node);
+	if (!IsA(node, Const) || ((Const *) node)->constisnull)
+		return NULL;
+	getTypeOutputInfo(((Const *) node)->consttype, &output, &is_varlena);
+	return OidOutputFunctionCall(output, ((Const *) node)->constvalue);
+}
+
+/* The first argument of date_trunc('month', ...) or of extract(year FROM ...). */
+static char *
+unit_of(Node *wrapped, const char *const *functions)
+{
+	FuncExpr *call = (FuncExpr *) wrapped;
+
+	if (!IsA(wrapped, FuncExpr) || list_length(call->args) < 2 ||
+		!name_is_listed(get_func_name(call->funcid), functions))
+		return NULL;
+	return constant_text(linitial(call->args));
+}
+
+/* The value that extract(unit FROM column) is said to equal, or 0. */
+static int
+extracted_value(List *comparisons, const char *unit)
+{
+	static const char *const extractors[] = {"extract", "date_part", NULL};
+	ListCell *cell;
+
+	foreach(cell, comparisons)
+	{
+		const Comparison *comparison = lfirst(cell);
+		char *extracted = unit_of(comparison->wrapped, extractors);
+		char *value = constant_text(comparison->value);
+
+		if (extracted && value && pg_strcasecmp(extracted, unit) == 0 &&
+			comparison->operator&& strcmp(comparison->operator, "=") == 0)
+			return (int) Min(strtoul(value, NULL, 10), 9999);
+	}
+	return 0;
+}
+
+static char *
+extracted_range(List *comparisons, const char *column)
+{
+	int year = extracted_value(comparisons, "year");
+	int month = extracted_value(comparisons, "month");
+	bool within_year = month >= 1 && month < 12;
+
+	if (year == 0 || month > 12)
+		return NULL;
+	return psprintf("%s >= '%04d-%02d-01' AND %s < '%04d-%02d-01'", column, year, Max(month, 1),
+					column, within_year ? year : year + 1, within_year ? month + 1 : 1);
+}
+
+/* For column::date and date_trunc(unit, column). */
+static char *
+truncated_range(const Comparison *comparison, const char *column)
+{
+	static const char *const truncators[] = {"date_trunc", NULL};
+	static const char *const units[] = {"minute", "hour", "day", "week", "month", "year", NULL};
+	const char *unit = unit_of(comparison->wrapped, truncators);
+	const char *operator= comparison->operator;
+	char *value = constant_text(comparison->value);
+	char *start;
+	char *end;
+
+	if (!unit && exprType(comparison->wrapped) == DATEOID && IsA(comparison->wrapped, FuncExpr) &&
+		IsA(linitial(((FuncExpr *) comparison->wrapped)->args), Var))
+		unit = "day";
+	if (!unit || !name_is_listed(unit, units) || !value || !operator)
+		return NULL;
+
+	start = quote_literal_cstr(value);
+	end = psprintf("%s %s + interval '1 %s'",
+				   exprType(comparison->value) == TIMESTAMPTZOID ? "timestamptz"
+				   : exprType(comparison->value) == DATEOID		 ? "date"
+																 : "timestamp",
+				   start, unit);
+	if (strcmp(operator, "=") == 0)
+		return psprintf("%s >= %s AND %s < %s", column, start, column, end);
+	if (strcmp(operator, ">=") == 0 || strcmp(operator, "<") == 0)
+		return psprintf("%s %s %s", column, operator, start);
+	if (strcmp(operator, ">") == 0 || strcmp(operator, "<=") == 0)
+		return psprintf("%s %s %s", column, operator[0] == '>' ? ">=" : "<", end);
+	return NULL;
+}
+
+const char *
+filter_as_range(const Filter *filter, const Narrowing *column)
+{
+	const char *name = quote_identifier(column->column);
+	char *range;
+	ListCell *cell;
+
+	if (!is_date_type(column->type))
+		return "";
+
+	range = extracted_range(filter->wrapped, name);
+	foreach(cell, range ? NIL : filter->wrapped)
+	{
+		char *part = truncated_range(lfirst(cell), name);
+
+		if (part)
+			range = range ? psprintf("%s AND %s", range, part) : part;
+	}
+	if (!range)
+		range = psprintf("%s >= 'start' AND %s < 'end'", name, name);
+	return psprintf(" with a range, as in WHERE %s", range);
+}

@@ -1,0 +1,176 @@
+/*
+ * narrowing.c
+ *		Finds the columns that would narrow a scan, as the agent can name them.
+ *
+ * A plan scans tables, but the query may have named only a view over them, and
+ * the table itself may be forbidden.  Every relation opened here is one that the
+ * plan has locked already.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "advice/advice.h"
+
+bool
+is_date_type(Oid type)
+{
+	type = getBaseType(type);
+	return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
+/* NULL for any other kind of relation. */
+static Query *
+view_query(Oid relid)
+{
+	Relation view;
+	Query *query;
+
+	if (get_rel_relkind(relid) != RELKIND_VIEW)
+		return NULL;
+	view = relation_open(relid, AccessShareLock);
+	query = copyObject(get_view_query(view));
+	relation_close(view, AccessShareLock);
+	return query;
+}
+
+typedef struct Search
+{
+	Oid table;
+	List *views_seen;
+} Search;
+
+static bool reads_table(Oid relid, Search *search);
+
+static bool
+reads_table_walker(Node *node, Search *search)
+{
+	if (!node)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->rtekind == RTE_RELATION &&
+			   reads_table(((RangeTblEntry *) node)->relid, search);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, reads_table_walker, search,
+								 QTW_EXAMINE_RTES_BEFORE);
+	return expression_tree_walker(node, reads_table_walker, search);
+}
+
+static bool
+reads_table(Oid relid, Search *search)
+{
+	check_stack_depth();
+	if (relid == search->table)
+		return true;
+	if (list_member_oid(search->views_seen, relid))
+		return false;
+	search->views_seen = lappend_oid(search->views_seen, relid);
+	return reads_table_walker((Node *) view_query(relid), search);
+}
+
+Oid
+named_relation_over(Oid table, List *named)
+{
+	Search search = {table, NIL};
+	ListCell *cell;
+
+	if (list_member_oid(named, table))
+		return table;
+	foreach(cell, named)
+		if (reads_table(lfirst_oid(cell), &search))
+			return lfirst_oid(cell);
+	return InvalidOid;
+}
+
+/* The column of the relation that shows the table's column unchanged, if any. */
+static AttrNumber
+column_over(Oid relid, Oid table, AttrNumber column)
+{
+	Query *query;
+	Oid last_source = InvalidOid;
+	AttrNumber in_source = InvalidAttrNumber;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (relid == table)
+		return column;
+	query = view_query(relid);
+	foreach(cell, query ? query->targetList : NIL)
+	{
+		TargetEntry *target = lfirst(cell);
+
+		if (target->resjunk || !OidIsValid(target->resorigtbl))
+			continue;
+		if (target->resorigtbl != last_source)
+			in_source = column_over(target->resorigtbl, table, column);
+		last_source = target->resorigtbl;
+		if (in_source != InvalidAttrNumber && target->resorigcol == in_source)
+			return target->resno;
+	}
+	return InvalidAttrNumber;
+}
+
+static List *
+add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid through,
+		   const char *purpose)
+{
+	AttrNumber shown = stored > 0 ? column_over(through, table, stored) : InvalidAttrNumber;
+	Narrowing *column;
+	int place = 0;
+	ListCell *cell;
+
+	if (shown == InvalidAttrNumber)
+		return columns;
+	column = palloc(sizeof(Narrowing));
+	*column = (Narrowing){through, get_attname(through, shown, false),
+						  get_attname(table, stored, false), purpose, get_atttype(table, stored)};
+
+	foreach(cell, columns)
+	{
+		const Narrowing *other = lfirst(cell);
+
+		if (strcmp(other->column, column->column) == 0)
+			return columns;
+		if (is_date_type(other->type) || !is_date_type(column->type))
+			place++;
+	}
+	return list_insert_nth(columns, place, column);
+}
+
+List *
+narrowing_columns(Policy *policy, Oid table, Oid through)
+{
+	Relation relation = relation_open(table, AccessShareLock);
+	PartitionKey key = RelationGetPartitionKey(relation);
+	List *columns = NIL;
+	ListCell *cell;
+
+	for (int i = 0; key && i < key->partnatts; i++)
+		columns = add_column(columns, policy, table, key->partattrs[i], through, "partitioning");
+
+	foreach(cell, RelationGetIndexList(relation))
+	{
+		HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+		Form_pg_index index;
+
+		if (!HeapTupleIsValid(tuple))
+			continue;
+		index = (Form_pg_index) GETSTRUCT(tuple);
+		if (index->indisvalid && heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
+			columns =
+				add_column(columns, policy, table, index->indkey.values[0], through, "indexed");
+		ReleaseSysCache(tuple);
+	}
+	relation_close(relation, AccessShareLock);
+	return columns;
+}

@@ -1,0 +1,84 @@
+/*
+ * spelling.c
+ *		Near spellings, and lists of names in prose.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/varlena.h"
+
+#include "advice/advice.h"
+
+/* Leaves out case and punctuation, which is where most wrong names differ. */
+static int
+bare_letters(const char *name, char *letters)
+{
+	int length = 0;
+
+	for (const char *end = name + pg_mbcliplen(name, strlen(name), NAMEDATALEN - 1); name < end;
+		 name++)
+		if (IS_HIGHBIT_SET(*name) || isalnum((unsigned char) *name))
+			letters[length++] = pg_ascii_tolower(*name);
+	letters[length] = '\0';
+	return length;
+}
+
+int
+unlikeness(const char *typed, const char *real)
+{
+	char a[NAMEDATALEN];
+	char b[NAMEDATALEN];
+	int a_length;
+	int b_length;
+	int shorter;
+	int tolerated;
+
+	if (strcmp(typed, real) == 0)
+		return 0;
+	a_length = bare_letters(typed, a);
+	b_length = bare_letters(real, b);
+	shorter = Min(a_length, b_length);
+	if (shorter > 0 && strcmp(a, b) == 0)
+		return 1;
+
+	/* A slip of the pen: one edit in four letters, three at most. */
+	tolerated = Min(Max(a_length, b_length) / 4, 3);
+	if (tolerated > 0 && abs(a_length - b_length) <= tolerated)
+	{
+		int edits =
+			varstr_levenshtein_less_equal(a, a_length, b, b_length, 1, 1, 1, tolerated, true);
+
+		if (edits <= tolerated)
+			return 1 + edits;
+	}
+
+	/* A word too many or too few. */
+	if (shorter >= 3 && (a_length < b_length ? strstr(b, a) : strstr(a, b)))
+		return 10 + abs(a_length - b_length);
+	return MAX_UNLIKENESS + 1;
+}
+
+char *
+join_words(List *words, const char *conjunction, int max_bytes)
+{
+	int count = list_length(words);
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < count; i++)
+	{
+		const char *word = list_nth(words, i);
+
+		if (i > 0 && text.len + strlen(word) > max_bytes)
+		{
+			appendStringInfo(&text, " %s %d more", conjunction, count - i);
+			break;
+		}
+		if (i > 0 && i == count - 1)
+			appendStringInfo(&text, " %s ", conjunction);
+		else if (i > 0)
+			appendStringInfoString(&text, ", ");
+		appendStringInfoString(&text, word);
+	}
+	return text.data;
+}

@@ -1,0 +1,15 @@
+/*
+ * attempt.h
+ *		Work whose failure must not end the transaction.
+ */
+#ifndef GUARD_ATTEMPT_H
+#define GUARD_ATTEMPT_H
+
+/*
+ * Runs work(arg) in a subtransaction, which is always rolled back, and in the
+ * caller's memory context.  Returns its error, or NULL.  A cancel, a timeout
+ * or a recovery conflict is not the work's own error, and is thrown on.
+ */
+extern ErrorData *attempt(void (*work)(void *arg), void *arg);
+
+#endif /* GUARD_ATTEMPT_H */

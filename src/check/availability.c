@@ -1,0 +1,47 @@
+/*
+ * availability.c
+ *		Refusals that no rewriting of the query would avoid.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/builtins.h"
+
+#include "check/check.h"
+
+/* Without a policy every relation is forbidden, and saying so would only mislead. */
+static void
+replace_problems(Check *check, Rule rule, const char *message, const char *fix)
+{
+	List *problems = NIL;
+	ListCell *cell;
+
+	add_problem(&problems, rule, NULL, -1, message, fix);
+	foreach(cell, check->problems)
+		if (((Problem *) lfirst(cell))->rule <= RULE_SETTING_NOT_ALLOWED)
+			problems = lappend(problems, lfirst(cell));
+	check->problems = problems;
+}
+
+void
+check_availability(Check *check)
+{
+	const Policy *policy;
+
+	/* Housekeeping and pings always pass, and its own verdict is all that a SET needs. */
+	if (check->facts.kind <= QUERY_PING &&
+		!has_problem(check->problems, RULE_STATEMENT_NOT_ALLOWED))
+		return;
+	if (!IsTransactionState())
+		return;
+
+	policy = policy_for(check->subject);
+	if (unlikely(policy_is_empty(policy)))
+		replace_problems(check, RULE_NO_POLICY,
+						 psprintf(policy_is_installed(policy)
+									  ? "role %s has no policy in this database"
+									  : "role %s has no policy, as this database lacks the guard "
+										"extension",
+								  quote_identifier(check->subject->name)),
+						 "no query can run until the DBA writes one, so stop and tell the user");
+}

@@ -1,0 +1,94 @@
+/*
+ * check.h
+ *		The checks.  Each reads a tree and the policy and adds to a list of
+ *		problems.  None raises a refusal or knows of a hook.
+ */
+#ifndef GUARD_CHECK_H
+#define GUARD_CHECK_H
+
+#include "executor/execdesc.h"
+#include "nodes/params.h"
+#include "nodes/parsenodes.h"
+
+#include "policy/policy.h"
+#include "problem.h"
+
+typedef enum QueryKind
+{
+	QUERY_HOUSEKEEPING, /* only connection functions */
+	QUERY_PING,			/* SELECT 1, or one of guard's agent functions */
+	QUERY_CATALOG,
+	QUERY_DATA
+} QueryKind;
+
+/* What the later stages need to know of a query as it was written. */
+typedef struct Facts
+{
+	QueryKind kind;
+	int flags;
+	int64 limit;	 /* the outermost LIMIT, or NO_LIMIT */
+	List *relations; /* OIDs, as named, before views are expanded */
+	List *watched;	 /* OIDs of extension functions that passed by default */
+} Facts;
+
+#define FACT_BOUNDED 0x01		 /* at most guard.max_rows, by its LIMIT or its shape */
+#define FACT_COMPUTED_LIMIT 0x02 /* a LIMIT that only planning can work out */
+#define FACT_BOUND_SETTING 0x04	 /* set_config() with a parameter for the name */
+#define FACT_VOUCHED 0x08		 /* runs code that the DBA vouches for */
+
+typedef struct Check
+{
+	const Subject *subject;
+	bool nested;		  /* SQL that a function runs: its size is not judged */
+	bool explain_only;	  /* EXPLAIN without ANALYZE */
+	ParamListInfo params; /* parameter values, once they are known */
+	List *problems;
+	Facts facts;
+	Query *query; /* the SELECT that the facts are about, if there is one */
+} Check;
+
+/* statement.c: any analyzed statement.  Applies every check that needs no plan. */
+extern void check_statement(Check *check, Query *statement);
+
+/* statement.c: a utility statement, analyzed or not, less any query inside it. */
+extern void check_utility(Check *check, Node *statement);
+extern void forbid_statement(Check *check, const char *what, int location);
+
+/* message.c: the statement at this offset, and all that follow it in the text. */
+extern bool more_statements_follow(const char *source, const Query *statement);
+extern void check_message(Check *check, const char *source, int location);
+extern void forbid_several_statements(Check *check);
+
+/* query.c */
+extern void check_query(Check *check, Query *query);
+extern void check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source);
+extern bool is_connection_keyword(const SQLValueFunction *keyword);
+
+/* objects.c */
+extern RelationAccess check_relation(Check *check, Oid relid, int location);
+extern FunctionAccess check_function(Check *check, Oid function, int location);
+
+/* locate.c */
+extern void locate_relations(List *problems, const char *source);
+
+/* availability.c: refusals that are not the query's fault.  They replace its lesser problems. */
+extern void check_availability(Check *check);
+
+/* setting.c */
+extern bool setting_is_harmless(const char *name);
+extern bool setting_is_granted(const Subject *subject, const char *name);
+extern const char *pinned_setting_value(const char *name);
+extern void check_setting(Check *check, const char *name, bool resets, int location);
+extern void check_set_config(Check *check, FuncExpr *call);
+extern void check_bound_settings(Check *check, Query *query);
+
+/* limit.c: measure_rows() fills in the facts that check_limit() judges. */
+extern void measure_rows(Check *check, Query *query, bool compute);
+extern void check_limit(Check *check, double expected_rows);
+#define ROWS_UNKNOWN (-1.0)
+
+/* cost.c: for a query whose executor has started. */
+extern Cost plan_cost(QueryDesc *desc);
+extern void check_plan(Check *check, QueryDesc *desc, Cost cost);
+
+#endif /* GUARD_CHECK_H */

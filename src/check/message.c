@@ -1,0 +1,230 @@
+/*
+ * message.c
+ *		Messages of several statements.
+ *
+ * The server analyzes each statement only when the one before it has run, but
+ * the verdict is needed before the first.  So the later ones are sorted here by
+ * their raw parse trees, without any catalog, since the transaction may have
+ * failed.  That is only a first look: each is judged again at its turn.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_proc.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
+#include "parser/scanner.h"
+#include "parser/scansup.h"
+#include "tcop/utility.h"
+
+#include "attempt.h"
+#include "check/check.h"
+#include "compat.h"
+
+/* Analyzing more than this would add nothing that a refusal has room for. */
+#define MAX_STATEMENTS_ANALYZED 20
+
+typedef struct RawSelect
+{
+	Check *check;
+	List *cte_names;
+	bool reads_catalog;
+	bool calls_connection_function;
+	bool calls_other_function;
+} RawSelect;
+
+bool
+more_statements_follow(const char *source, const Query *statement)
+{
+	const char *rest;
+	core_yy_extra_type extra;
+	core_yyscan_t scanner;
+	core_YYSTYPE value;
+	YYLTYPE location;
+	int token;
+
+	/* The length is zero when no semicolon follows. */
+	if (statement->stmt_len <= 0)
+		return false;
+	rest = source + Max(statement->stmt_location, 0) + statement->stmt_len;
+	while (*rest == ';' || scanner_isspace(*rest))
+		rest++;
+	if (*rest == '\0')
+		return false;
+
+	scanner = scanner_init(rest, &extra, &ScanKeywords, ScanKeywordTokens);
+	extra.escape_string_warning = false;
+	do
+		token = core_yylex(&value, &location, scanner);
+	while (token == ';');
+	scanner_finish(scanner);
+	return token != 0;
+}
+
+static void
+sort_raw_call(FuncCall *call, RawSelect *select)
+{
+	const char *name = strVal(llast(call->funcname));
+
+	if (strcmp(name, "set_config") == 0 && call->args && IsA(linitial(call->args), A_Const))
+	{
+		Node *setting = A_CONST_VALUE(linitial_node(A_Const, call->args));
+
+		if (setting && IsA(setting, String))
+			check_setting(select->check, strVal(setting), false, call->location);
+		select->calls_connection_function = true;
+	}
+	else if (builtin_function_access(name, PROVOLATILE_VOLATILE) == FUNCTION_CONNECTION)
+		select->calls_connection_function = true;
+	else
+		select->calls_other_function = true;
+}
+
+/* True as soon as the SELECT cannot be housekeeping or a catalog query. */
+static bool
+raw_select_walker(Node *node, RawSelect *select)
+{
+	ListCell *cell;
+
+	if (!node)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_SelectStmt:
+		{
+			SelectStmt *statement = (SelectStmt *) node;
+
+			if (statement->intoClause || statement->lockingClause)
+				return true;
+			foreach(cell, statement->withClause ? statement->withClause->ctes : NIL)
+			{
+				CommonTableExpr *cte = lfirst(cell);
+
+				if (!IsA(cte->ctequery, SelectStmt))
+					return true;
+				select->cte_names = lappend(select->cte_names, makeString(cte->ctename));
+			}
+			break;
+		}
+		case T_RangeVar:
+		{
+			RangeVar *table = (RangeVar *) node;
+
+			if (!table->schemaname && list_member(select->cte_names, makeString(table->relname)))
+				return false;
+			select->reads_catalog = true;
+			return !catalog_is_listed(table->schemaname ? table->schemaname : "pg_catalog",
+									  table->relname);
+		}
+		case T_FuncCall:
+			sort_raw_call((FuncCall *) node, select);
+			break;
+		case T_SQLValueFunction:
+			if (is_connection_keyword((SQLValueFunction *) node))
+				select->calls_connection_function = true;
+			break;
+		default:
+			break;
+	}
+	return raw_expression_tree_walker(node, raw_select_walker, select);
+}
+
+/* Adds the problems that the raw tree shows, and says if the statement may have company. */
+static bool
+check_raw_statement(Check *check, Node *statement)
+{
+	RawSelect select = {.check = check};
+
+	switch (nodeTag(statement))
+	{
+		case T_SelectStmt:
+			return !raw_select_walker(statement, &select) &&
+				   (select.reads_catalog ||
+					(select.calls_connection_function && !select.calls_other_function));
+		case T_ExplainStmt:
+		case T_PrepareStmt:
+		case T_ExecuteStmt:
+		case T_DeclareCursorStmt:
+		case T_FetchStmt:
+			return false;
+		default:
+			check_utility(check, statement);
+			return IsA(statement, VariableSetStmt) || IsA(statement, VariableShowStmt) ||
+				   IsA(statement, TransactionStmt) || IsA(statement, DiscardStmt) ||
+				   IsA(statement, DeallocateStmt) || IsA(statement, ClosePortalStmt) ||
+				   IsA(statement, UnlistenStmt);
+	}
+}
+
+typedef struct LaterStatement
+{
+	Check check;
+	const char *source;
+	RawStmt *statement;
+} LaterStatement;
+
+static void
+check_later_statement(void *arg)
+{
+	LaterStatement *later = arg;
+	ParseState *state = make_parsestate(NULL);
+
+	state->p_sourcetext = later->source;
+	check_statement(&later->check, transformTopLevelStmt(state, later->statement));
+	check_limit(&later->check, ROWS_UNKNOWN);
+}
+
+/* Any of the statements may be the one that the model sends alone next. */
+static void
+add_problems_of(Check *check, const char *source, RawStmt *statement)
+{
+	LaterStatement later = {{.subject = check->subject}, source, statement};
+	ListCell *cell;
+
+	if (attempt(check_later_statement, &later) != NULL)
+		return;
+	foreach(cell, later.check.problems)
+	{
+		Problem *problem = lfirst(cell);
+
+		if (problem_is_new(check->problems, problem->rule, problem->object))
+			check->problems = lappend(check->problems, problem);
+	}
+}
+
+void
+forbid_several_statements(Check *check)
+{
+	List *first = NIL;
+
+	if (has_problem(check->problems, RULE_MULTIPLE_STATEMENTS))
+		return;
+	add_problem(&first, RULE_MULTIPLE_STATEMENTS, NULL, -1, "the message holds several statements",
+				"send one statement at a time");
+	check->problems = list_concat(first, check->problems);
+}
+
+void
+check_message(Check *check, const char *source, int location)
+{
+	List *statements = NIL;
+	bool may_share = true;
+	ListCell *cell;
+
+	/* Those before it ran before SET ROLE made the connection guarded. */
+	foreach(cell, raw_parser(source, RAW_PARSE_DEFAULT))
+		if (lfirst_node(RawStmt, cell)->stmt_location >= location)
+			statements = lappend(statements, lfirst(cell));
+
+	foreach(cell, statements)
+		may_share &= check_raw_statement(check, lfirst_node(RawStmt, cell)->stmt);
+	if (may_share)
+		return;
+	forbid_several_statements(check);
+
+	if (!IsTransactionState())
+		return;
+	for (int i = 1; i < Min(list_length(statements), MAX_STATEMENTS_ANALYZED); i++)
+		add_problems_of(check, source, list_nth(statements, i));
+}

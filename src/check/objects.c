@@ -1,0 +1,97 @@
+/*
+ * objects.c
+ *		The rules relation_not_allowed and function_not_allowed.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_class.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "advice/advice.h"
+#include "check/check.h"
+
+static void
+forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, int location)
+{
+	char *name = relation_display_name(verdict->relid);
+	const char *fix;
+
+	if (!problem_is_new(check->problems, RULE_RELATION_NOT_ALLOWED, name))
+		return;
+	if (verdict->access == RELATION_CATALOG)
+		fix = "catalog queries are switched off, so call guard.describe() to see the schema";
+	else
+		fix = advise_other_relation(policy, verdict);
+	add_problem(&check->problems, RULE_RELATION_NOT_ALLOWED, name, location,
+				psprintf("%s %s is not allowed", relation_noun(verdict->relid), name), fix)
+		->relid = verdict->relid;
+}
+
+RelationAccess
+check_relation(Check *check, Oid relid, int location)
+{
+	Policy *policy = policy_for(check->subject);
+	RelationVerdict verdict = *relation_verdict(policy, relid);
+
+	if (list_length(check->facts.relations) < MAX_PROBLEMS)
+		check->facts.relations = list_append_unique_oid(check->facts.relations, relid);
+	if (verdict.runs_code)
+		check->facts.flags |= FACT_VOUCHED;
+
+	if (verdict.access == RELATION_ALLOWED ||
+		(verdict.access == RELATION_CATALOG && check->subject->limits.allow_catalog))
+		return verdict.access;
+	if (check->nested && extension_may_read(relid))
+		return RELATION_ALLOWED;
+
+	forbid_relation(check, policy, &verdict, location);
+	return verdict.access;
+}
+
+/* An aggregate is never called itself; its support functions are. */
+static List *
+watch_function(List *watched, Oid function)
+{
+	HeapTuple tuple;
+
+	if (list_member_oid(watched, function))
+		return watched;
+	tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_aggregate aggregate = (Form_pg_aggregate) GETSTRUCT(tuple);
+		Oid parts[] = {aggregate->aggtransfn,  aggregate->aggfinalfn,	  aggregate->aggcombinefn,
+					   aggregate->aggmtransfn, aggregate->aggminvtransfn, aggregate->aggmfinalfn};
+
+		for (int i = 0; i < lengthof(parts); i++)
+			if (OidIsValid(parts[i]))
+				watched = list_append_unique_oid(watched, parts[i]);
+		ReleaseSysCache(tuple);
+	}
+	return lappend_oid(watched, function);
+}
+
+FunctionAccess
+check_function(Check *check, Oid function, int location)
+{
+	FunctionAccess access = function_default_access(function);
+
+	if (access == FUNCTION_FORBIDDEN || access == FUNCTION_EXTENSION)
+		access = function_verdict(policy_for(check->subject), function);
+
+	if (access == FUNCTION_VOUCHED)
+		check->facts.flags |= FACT_VOUCHED;
+	else if (access == FUNCTION_EXTENSION)
+		check->facts.watched = watch_function(check->facts.watched, function);
+	else if (access == FUNCTION_FORBIDDEN)
+	{
+		char *name = function_display_name(function);
+
+		add_problem(&check->problems, RULE_FUNCTION_NOT_ALLOWED, name, location,
+					psprintf("function %s is not allowed", name), "remove it");
+	}
+	return access;
+}

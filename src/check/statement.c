@@ -1,0 +1,137 @@
+/*
+ * statement.c
+ *		Which kinds of statement pass.  Whatever is not named here is refused.
+ */
+#include "postgres.h"
+
+#include "commands/defrem.h"
+#include "tcop/utility.h"
+
+#include "check/check.h"
+#include "compat.h"
+
+void
+forbid_statement(Check *check, const char *what, int location)
+{
+	add_problem(&check->problems, RULE_STATEMENT_NOT_ALLOWED, what, location,
+				psprintf("%s is not allowed", what),
+				"only SELECT can run here, and nothing can be changed");
+}
+
+static void
+check_set(Check *check, VariableSetStmt *statement)
+{
+	switch (statement->kind)
+	{
+		case VAR_RESET_ALL:
+			return;
+		case VAR_SET_MULTI:
+			/* The others set a transaction's characteristics. */
+			if (strcmp(statement->name, "TRANSACTION SNAPSHOT") == 0)
+				forbid_statement(check, "SET TRANSACTION SNAPSHOT", -1);
+			return;
+		case VAR_SET_VALUE:
+			if (pg_strcasecmp(statement->name, "role") == 0)
+			{
+				Node *value = A_CONST_VALUE(linitial_node(A_Const, statement->args));
+
+				/* SET ROLE NONE is the standard's way to say RESET ROLE. */
+				if (value && IsA(value, String) && strcmp(strVal(value), "none") == 0)
+					return;
+			}
+			/* FALLTHROUGH */
+		case VAR_SET_CURRENT:
+			check_setting(check, statement->name, false, -1);
+			return;
+		case VAR_SET_DEFAULT:
+		case VAR_RESET:
+			check_setting(check, statement->name, true, -1);
+			return;
+	}
+}
+
+static bool
+is_two_phase(const TransactionStmt *statement)
+{
+	return statement->kind == TRANS_STMT_PREPARE || statement->kind == TRANS_STMT_COMMIT_PREPARED ||
+		   statement->kind == TRANS_STMT_ROLLBACK_PREPARED;
+}
+
+void
+check_utility(Check *check, Node *statement)
+{
+	switch (nodeTag(statement))
+	{
+		case T_VariableSetStmt:
+			check_set(check, (VariableSetStmt *) statement);
+			return;
+
+		case T_TransactionStmt:
+			if (is_two_phase((TransactionStmt *) statement))
+				break;
+			return;
+
+		case T_VariableShowStmt:
+		case T_DiscardStmt:
+		case T_DeallocateStmt:
+		case T_ClosePortalStmt:
+		case T_UnlistenStmt:
+			return;
+
+			/* The query that these hold or refer to is judged as a query. */
+		case T_ExplainStmt:
+		case T_PrepareStmt:
+		case T_ExecuteStmt:
+		case T_DeclareCursorStmt:
+		case T_FetchStmt:
+			return;
+
+		default:
+			break;
+	}
+	forbid_statement(check, GetCommandTagName(CreateCommandTag(statement)), -1);
+}
+
+static bool
+explain_executes(const ExplainStmt *statement)
+{
+	bool analyze = false;
+	ListCell *cell;
+
+	/* As in EXPLAIN itself, the last one counts. */
+	foreach(cell, statement->options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, "analyze") == 0)
+			analyze = defGetBoolean(lfirst(cell));
+	return analyze;
+}
+
+void
+check_statement(Check *check, Query *statement)
+{
+	Node *utility = statement->utilityStmt;
+
+	if (statement->commandType == CMD_SELECT)
+	{
+		check->query = statement;
+		check_query(check, statement);
+		if (!check->nested)
+			measure_rows(check, statement, false);
+	}
+	else if (statement->commandType != CMD_UTILITY)
+		forbid_statement(check, GetCommandTagName(CreateCommandTag((Node *) statement)), -1);
+	else if (IsA(utility, ExplainStmt))
+	{
+		check->explain_only = !explain_executes((ExplainStmt *) utility);
+		check_statement(check, castNode(Query, ((ExplainStmt *) utility)->query));
+	}
+	else if (IsA(utility, DeclareCursorStmt))
+		check_statement(check, castNode(Query, ((DeclareCursorStmt *) utility)->query));
+	else
+	{
+		check_utility(check, utility);
+
+		/* The obvious repair is to run the query alone, so it must hear its problems now. */
+		if (IsA(utility, CreateTableAsStmt))
+			check_statement(check, castNode(Query, ((CreateTableAsStmt *) utility)->query));
+	}
+}

@@ -1,0 +1,45 @@
+/*
+ * compat.h
+ *		Every difference between PostgreSQL 14 to 18 that guard meets.
+ */
+#ifndef GUARD_COMPAT_H
+#define GUARD_COMPAT_H
+
+#include "fmgr.h"
+
+#if PG_VERSION_NUM < 140000
+#error "guard needs PostgreSQL 14 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+/* Before 16 the server's macro does not export the function itself. */
+#define SQL_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name)
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
+#define A_CONST_VALUE(constant) ((Node *) &(constant)->val)
+#else
+#define A_CONST_VALUE(constant) ((constant)->isnull ? NULL : (Node *) &(constant)->val)
+#endif
+
+/* From 16 inheritance belongs to each grant, not to the member. */
+#if PG_VERSION_NUM < 160000
+#define MEMBERSHIP_INHERITS(member, grant) ((member)->rolinherit)
+#else
+#define MEMBERSHIP_INHERITS(member, grant) ((grant)->inherit_option)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define EXECUTOR_RUN_PARAMS QueryDesc *desc, ScanDirection direction, uint64 count, bool once
+#define EXECUTOR_RUN_ARGS desc, direction, count, once
+#else
+#define EXECUTOR_RUN_PARAMS QueryDesc *desc, ScanDirection direction, uint64 count
+#define EXECUTOR_RUN_ARGS desc, direction, count
+#endif
+
+#endif /* GUARD_COMPAT_H */

@@ -1,0 +1,25 @@
+/*
+ * enforce.c
+ *		From a check's problems to the refusal.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "tcop/tcopprot.h"
+
+#include "hooks/hooks.h"
+#include "refusal.h"
+
+void
+enforce(Check *check, const char *source)
+{
+	if (likely(!check->problems))
+		return;
+
+	/* A position means something only in the text that the client has just sent. */
+	if (check->nested || source != debug_query_string)
+		source = NULL;
+	if (source && IsTransactionState())
+		locate_relations(check->problems, source);
+	refuse(check->problems, source);
+}

@@ -1,0 +1,109 @@
+/*
+ * function.c
+ *		Follows function calls, to tell whose SQL a function runs.
+ *
+ * The server calls the hook only for functions that ask for it, at some cost,
+ * and never inlines those.  So a function asks only where it could change the
+ * answer.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "utils/syscache.h"
+
+#include "hooks/hooks.h"
+#include "hooks/nesting.h"
+
+static needs_fmgr_hook_type previous_needs_hook;
+static fmgr_hook_type previous_hook;
+
+typedef struct Call
+{
+	Frame outer;
+	Datum previous_private;
+} Call;
+
+static bool
+must_follow(Oid function)
+{
+	bool watched = list_member_oid(frame.watched, function);
+	HeapTuple tuple;
+	Oid language;
+	bool returns_set;
+
+	/* A type's input function, a domain's check or an argument of EXECUTE. */
+	if (at_top_level())
+		return true;
+	if (!watched && !frame.judged)
+		return false;
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+	returns_set = ((Form_pg_proc) GETSTRUCT(tuple))->proretset;
+	ReleaseSysCache(tuple);
+
+	if (language == ClanguageId || language == INTERNALlanguageId)
+		return watched && !frame.judged;
+
+	/* An index matches only the inlined form, but a set's would hide its tables. */
+	if (language == SQLlanguageId && frame.planning)
+		return watched && returns_set;
+	return true;
+}
+
+static bool
+guard_needs_fmgr_hook(Oid function)
+{
+	return (previous_needs_hook && previous_needs_hook(function)) ||
+		   (known_subject() && must_follow(function));
+}
+
+static void
+enter_function(Oid function)
+{
+	bool reached_by_agent = frame_is_judged() || list_member_oid(frame.watched, function);
+	bool judged = false;
+
+	if (reached_by_agent)
+	{
+		FunctionAccess access = function_verdict(policy_for(known_subject()), function);
+
+		judged = access != FUNCTION_FORBIDDEN && access != FUNCTION_VOUCHED;
+	}
+	frame = (Frame){.depth = frame.depth + 1, .judged = judged};
+}
+
+static void
+guard_fmgr_hook(FmgrHookEventType event, FmgrInfo *info, Datum *private)
+{
+	Call *call;
+
+	if (*private == 0)
+		*private = PointerGetDatum(MemoryContextAllocZero(info->fn_mcxt, sizeof(Call)));
+	call = (Call *) DatumGetPointer(*private);
+
+	/* Nothing may fail between entering and the server's own PG_TRY. */
+	if (event != FHET_START)
+		frame = call->outer;
+	if (previous_hook)
+		previous_hook(event, info, &call->previous_private);
+	if (event == FHET_START)
+	{
+		call->outer = frame;
+		if (known_subject())
+			enter_function(info->fn_oid);
+	}
+}
+
+void
+install_function_hooks(void)
+{
+	previous_needs_hook = needs_fmgr_hook;
+	previous_hook = fmgr_hook;
+	needs_fmgr_hook = guard_needs_fmgr_hook;
+	fmgr_hook = guard_fmgr_hook;
+}

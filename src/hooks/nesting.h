@@ -1,0 +1,29 @@
+/*
+ * nesting.h
+ *		Whose SQL the hooks are looking at.
+ *
+ * A statement at the top level is the agent's.  SQL that runs beneath it comes
+ * from a function, and is judged as the agent's own unless the DBA vouches for
+ * that function.  Only guarded connections keep count.
+ */
+#ifndef GUARD_NESTING_H
+#define GUARD_NESTING_H
+
+#include "nodes/pg_list.h"
+
+typedef struct Frame
+{
+	int depth;
+	bool judged;   /* SQL that runs here is the agent's own */
+	bool planning; /* the planner may inline SQL functions here */
+	List *watched; /* functions inside which it is, whatever "judged" says */
+} Frame;
+
+extern Frame frame;
+
+#define at_top_level() (frame.depth == 0)
+
+/* Whether SQL that reaches a hook now must be judged. */
+#define frame_is_judged() (frame.depth == 0 || frame.judged)
+
+#endif /* GUARD_NESTING_H */

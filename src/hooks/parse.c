@@ -1,0 +1,85 @@
+/*
+ * parse.c
+ *		Judges a statement as it was written: analyzed, with no view expanded
+ *		and no function run.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "parser/analyze.h"
+#include "tcop/tcopprot.h"
+
+#include "hooks/hooks.h"
+#include "hooks/stage.h"
+#include "hooks/stamp.h"
+
+static post_parse_analyze_hook_type previous_hook;
+
+/* The message of several statements that was last let through. */
+static const char *shared_message;
+static TimestampTz shared_message_time;
+
+static bool
+is_in_shared_message(const char *source)
+{
+	return source == shared_message && shared_message_time == GetCurrentStatementStartTimestamp();
+}
+
+/* Returns whether the statement is one of several in the client's message. */
+static bool
+judge_message(Check *check, const char *source, const Query *statement)
+{
+	if (check->nested || source != debug_query_string || running_utility())
+		return false;
+	if (is_in_shared_message(source))
+		return true;
+	if (!more_statements_follow(source, statement))
+		return false;
+
+	check_message(check, source, statement->stmt_location);
+	shared_message = check->problems ? NULL : source;
+	shared_message_time = GetCurrentStatementStartTimestamp();
+	return true;
+}
+
+static void
+judge_statement(const Subject *subject, const char *source, Query *statement)
+{
+	Check check = {.subject = subject, .nested = !at_top_level(), .facts.limit = NO_LIMIT};
+	bool preparing = running_utility() && IsA(running_utility(), PrepareStmt);
+
+	check_statement(&check, statement);
+	if (judge_message(&check, source, statement) && check.query &&
+		check.facts.kind != QUERY_HOUSEKEEPING && check.facts.kind != QUERY_CATALOG)
+		forbid_several_statements(&check);
+
+	/* Otherwise the LIMIT is judged with the plan, so that its cost is heard too. */
+	if (check.problems || preparing)
+		check_limit(&check, ROWS_UNKNOWN);
+	if (!check.nested)
+		check_availability(&check);
+
+	enforce(&check, source);
+	if (check.query)
+		stamp_query(check.query, &check.facts);
+}
+
+static void
+guard_post_parse_analyze(ParseState *state, Query *statement, JumbleState *jumble)
+{
+	const Subject *subject = current_subject();
+
+	/* EXPLAIN shows its query a second time. */
+	if (subject && frame_is_judged() && !query_is_stamped(statement))
+		judge_statement(subject, state->p_sourcetext, statement);
+
+	if (previous_hook)
+		previous_hook(state, statement, jumble);
+}
+
+void
+install_parse_hook(void)
+{
+	previous_hook = post_parse_analyze_hook;
+	post_parse_analyze_hook = guard_post_parse_analyze;
+}

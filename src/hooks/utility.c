@@ -1,0 +1,143 @@
+/*
+ * utility.c
+ *		Judges utility statements as they run, since a prepared one is not
+ *		analyzed again, and keeps them from changing what is pinned.
+ */
+#include "postgres.h"
+
+#include "tcop/utility.h"
+
+#include "compat.h"
+#include "hooks/hooks.h"
+#include "hooks/stage.h"
+
+static ProcessUtility_hook_type next_utility;
+static Node *running;
+
+Node *
+running_utility(void)
+{
+	return running;
+}
+
+static List *
+without_access_mode(List *options)
+{
+	List *kept = NIL;
+	ListCell *cell;
+
+	foreach(cell, options)
+	{
+		DefElem *option = lfirst(cell);
+		Node *read_only = A_CONST_VALUE(castNode(A_Const, option->arg));
+
+		if (strcmp(option->defname, "transaction_read_only") != 0 || intVal(read_only))
+			kept = lappend(kept, option);
+	}
+	return kept;
+}
+
+/*
+ * Asking for READ WRITE or for jit succeeds and changes nothing.  Left to the
+ * server, the first would be an error on a standby.  Returns a copy if it edits.
+ */
+static PlannedStmt *
+without_pinned_settings(PlannedStmt *planned)
+{
+	Node *statement = planned->utilityStmt;
+
+	if (IsA(statement, TransactionStmt) && ((TransactionStmt *) statement)->options)
+	{
+		TransactionStmt *begin;
+
+		planned = copyObject(planned);
+		begin = (TransactionStmt *) planned->utilityStmt;
+		begin->options = without_access_mode(begin->options);
+	}
+	else if (IsA(statement, VariableSetStmt) && ((VariableSetStmt *) statement)->name)
+	{
+		VariableSetStmt *set;
+
+		planned = copyObject(planned);
+		set = (VariableSetStmt *) planned->utilityStmt;
+		if (set->kind == VAR_SET_MULTI)
+			set->args = without_access_mode(set->args);
+		else if (pinned_setting_value(set->name))
+		{
+			/* An empty list of characteristics does nothing, and keeps the command's tag. */
+			set->kind = VAR_SET_MULTI;
+			set->name = "SESSION CHARACTERISTICS";
+			set->args = NIL;
+		}
+	}
+	return planned;
+}
+
+static ExecuteStmt *
+execute_statement_in(Node *statement)
+{
+	if (IsA(statement, ExplainStmt))
+		statement = castNode(Query, ((ExplainStmt *) statement)->query)->utilityStmt;
+	return statement && IsA(statement, ExecuteStmt) ? (ExecuteStmt *) statement : NULL;
+}
+
+static void
+judge_utility(const Subject *subject, Node *statement, const char *source)
+{
+	Check check = {.subject = subject, .nested = !at_top_level()};
+	ExecuteStmt *execute = execute_statement_in(statement);
+
+	check_utility(&check, statement);
+	if (execute)
+		check_execute_arguments(&check, execute, source);
+	enforce(&check, source);
+}
+
+static void
+guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_tree,
+					  ProcessUtilityContext context, ParamListInfo params,
+					  QueryEnvironment *environment, DestReceiver *dest,
+					  QueryCompletion *completion)
+{
+	const Subject *subject = current_subject();
+	Node *outer = running;
+	Stage stage;
+
+	if (subject && frame_is_judged())
+	{
+		judge_utility(subject, planned->utilityStmt, source);
+		planned = without_pinned_settings(planned);
+	}
+
+	/* A savepoint would remember the stage's read-only flag, and it has nothing to write. */
+	if (!subject || IsA(planned->utilityStmt, TransactionStmt))
+		next_utility(planned, source, read_only_tree, context, params, environment, dest,
+					 completion);
+	else
+	{
+		/* Not nested: the query under EXPLAIN, EXECUTE or FETCH is the agent's own. */
+		begin_stage(&stage, subject, NULL, false);
+		running = planned->utilityStmt;
+		PG_TRY();
+		{
+			next_utility(planned, source, read_only_tree, context, params, environment, dest,
+						 completion);
+		}
+		PG_FINALLY();
+		{
+			running = outer;
+			end_stage(&stage);
+		}
+		PG_END_TRY();
+	}
+
+	/* The role may have changed, and a cached plan could come next. */
+	(void) current_subject();
+}
+
+void
+install_utility_hook(void)
+{
+	next_utility = ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = guard_process_utility;
+}

@@ -1,0 +1,132 @@
+/*
+ * defaults.c
+ *		The catalogs and functions that pass without a rule.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_proc.h"
+
+#include "names.h"
+#include "policy/rules.h"
+
+/* clang-format off */
+
+/*
+ * Catalogs that describe the schema.  Left out are those with users' values
+ * (pg_statistic, pg_sequences), credentials (pg_authid, the options of foreign
+ * servers) or the server's activity.
+ */
+static const char *const listed_catalogs[] = {
+	"pg_aggregate", "pg_am", "pg_amop", "pg_amproc", "pg_attrdef", "pg_attribute",
+	"pg_auth_members", "pg_cast", "pg_class", "pg_collation", "pg_constraint", "pg_conversion",
+	"pg_database", "pg_default_acl", "pg_depend", "pg_description", "pg_enum", "pg_event_trigger",
+	"pg_extension", "pg_group", "pg_index", "pg_indexes", "pg_inherits", "pg_language",
+	"pg_matviews", "pg_namespace", "pg_opclass", "pg_operator", "pg_opfamily",
+	"pg_partitioned_table", "pg_policies", "pg_policy", "pg_proc", "pg_publication",
+	"pg_publication_namespace", "pg_publication_rel", "pg_publication_tables", "pg_range",
+	"pg_rewrite", "pg_roles", "pg_rules", "pg_sequence", "pg_settings", "pg_shdepend",
+	"pg_shdescription", "pg_statistic_ext", "pg_tables", "pg_tablespace", "pg_timezone_abbrevs",
+	"pg_timezone_names", "pg_transform", "pg_trigger", "pg_ts_config", "pg_ts_config_map",
+	"pg_ts_dict", "pg_ts_parser", "pg_ts_template", "pg_type", "pg_user", "pg_views", NULL};
+
+static const char *const unlisted_information_schema[] = {
+	"*_options", "_pg_*", "user_mappings", NULL};
+
+/* Refused whatever their volatility. */
+static const char *const refused_builtins[] = {
+	/* They read relations by name, or run SQL. */
+	"*_to_xml*", "ts_stat", "ts_rewrite",
+	/* They show or change the state of the server. */
+	"pg_stat_*", "txid_*", "pg_current_*", "mxid_age", "pg_config", "pg_available_*",
+	"pg_extension_update_paths", "pg_replication_*", "pg_get_replication_slots",
+	"pg_tablespace_databases", "pg_relation_filepath", "pg_filenode_relation", "pg_mcv_list_items",
+	"pg_numa_available", "pg_walfile_name*", "pg_split_walfile_name",
+	/* They are the server's own plumbing. */
+	"pg_event_trigger_*", "fmgr_*", NULL};
+
+static const char *const harmless_volatile_builtins[] = {
+	"random", "random_normal", "array_sample", "array_shuffle", "gen_random_uuid", "uuidv4",
+	"uuidv7", "clock_timestamp", "timeofday", "pg_relation_size", "pg_table_size",
+	"pg_indexes_size", "pg_total_relation_size", "pg_database_size", "pg_partition_ancestors",
+	"pg_partition_tree",
+	/* TABLESAMPLE methods */
+	"bernoulli", "system", NULL};
+
+/* set_config is one too, but it is judged by the setting that it names. */
+static const char *const connection_functions[] = {
+	"version", "current_setting", "current_database", "current_schema", "current_schemas",
+	"current_user", "session_user", "system_user", "getdatabaseencoding", "pg_client_encoding",
+	"pg_backend_pid", "pg_is_in_recovery", "pg_advisory_unlock_all", "inet_client_addr",
+	"inet_client_port", "inet_server_addr", "inet_server_port", NULL};
+
+static const char *const agent_functions[] = {"validate", "describe", "status", NULL};
+
+#define NAMES(...) (const char *const[]) {__VA_ARGS__, NULL}
+
+/* Harmless functions that are not immutable, and the relations that an extension reads. */
+static const struct
+{
+	const char *extension;
+	const char *const *functions;
+	const char *const *relations;
+} extensions[] = {
+	{"pg_trgm", NAMES("*similarity_op", "*similarity_commutator_op", "show_limit")},
+	{"unaccent", NAMES("unaccent")},
+	{"pgcrypto", NAMES("gen_random_uuid", "gen_random_bytes")},
+	{"uuid-ossp", NAMES("uuid_generate_*")},
+	{"tablefunc", NAMES("normal_rand")},
+	{"tsm_system_rows", NAMES("system_rows")},
+	{"tsm_system_time", NAMES("system_time")},
+};
+
+/* clang-format on */
+
+bool
+is_system_schema(const char *schema)
+{
+	return strncmp(schema, "pg_", 3) == 0 || strcmp(schema, "information_schema") == 0;
+}
+
+bool
+catalog_is_listed(const char *schema, const char *name)
+{
+	if (strcmp(schema, "pg_catalog") == 0)
+		return name_is_listed(name, listed_catalogs);
+	return strcmp(schema, "information_schema") == 0 &&
+		   !name_is_listed(name, unlisted_information_schema);
+}
+
+FunctionAccess
+builtin_function_access(const char *name, char volatility)
+{
+	if (name_is_listed(name, connection_functions))
+		return FUNCTION_CONNECTION;
+	if (name_is_listed(name, refused_builtins))
+		return FUNCTION_FORBIDDEN;
+	if (volatility != PROVOLATILE_VOLATILE || name_is_listed(name, harmless_volatile_builtins))
+		return FUNCTION_BUILTIN;
+	return FUNCTION_FORBIDDEN;
+}
+
+FunctionAccess
+extension_function_access(const char *extension, const char *name, char volatility)
+{
+	if (strcmp(extension, "guard") == 0)
+		return name_is_listed(name, agent_functions) ? FUNCTION_AGENT : FUNCTION_FORBIDDEN;
+	if (volatility == PROVOLATILE_IMMUTABLE)
+		return FUNCTION_EXTENSION;
+	for (int i = 0; i < lengthof(extensions); i++)
+		if (strcmp(extensions[i].extension, extension) == 0 &&
+			name_is_listed(name, extensions[i].functions))
+			return FUNCTION_EXTENSION;
+	return FUNCTION_FORBIDDEN;
+}
+
+bool
+extension_relation_is_listed(const char *extension, const char *name)
+{
+	for (int i = 0; i < lengthof(extensions); i++)
+		if (strcmp(extensions[i].extension, extension) == 0 && extensions[i].relations)
+			return name_is_listed(name, extensions[i].relations);
+	return false;
+}

@@ -1,0 +1,131 @@
+/*
+ * functions.c
+ *		What the defaults and the rules say about a function.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "policy/rules.h"
+
+typedef struct DefaultEntry
+{
+	Oid function;
+	FunctionAccess access;
+} DefaultEntry;
+
+char *
+function_display_name(Oid function)
+{
+	char *name = get_func_name(function);
+	char *schema = get_namespace_name(get_func_namespace(function));
+
+	if (!name || !schema)
+		return psprintf("%u", function);
+	return strcmp(schema, "pg_catalog") == 0 ? name : quote_qualified_identifier(schema, name);
+}
+
+/* CREATE TYPE ... AS RANGE makes these for each new type; the code is the server's. */
+static bool
+is_range_constructor(HeapTuple tuple)
+{
+	bool isnull;
+	Datum source;
+
+	if (((Form_pg_proc) GETSTRUCT(tuple))->prolang != INTERNALlanguageId)
+		return false;
+	source = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull);
+	return !isnull && strstr(TextDatumGetCString(source), "range_constructor") != NULL;
+}
+
+static FunctionAccess
+judge_function(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	FunctionAccess access = FUNCTION_FORBIDDEN;
+	Form_pg_proc proc;
+	char *extension;
+
+	if (!HeapTupleIsValid(tuple))
+		return access;
+	proc = (Form_pg_proc) GETSTRUCT(tuple);
+
+	/* Not by schema: a superuser can create anything in pg_catalog. */
+	if (function < FirstNormalObjectId)
+		access = builtin_function_access(NameStr(proc->proname), proc->provolatile);
+	else if (is_range_constructor(tuple))
+		access = FUNCTION_BUILTIN;
+	else if ((extension = owning_extension(ProcedureRelationId, function)) != NULL)
+		access = extension_function_access(extension, NameStr(proc->proname), proc->provolatile);
+
+	ReleaseSysCache(tuple);
+	return access;
+}
+
+FunctionAccess
+function_default_access(Oid function)
+{
+	static HTAB *known;
+	static uint64 known_at;
+	uint64 now = catalog_changes();
+	DefaultEntry *entry;
+	FunctionAccess access;
+
+	if (unlikely(!known || known_at != now))
+	{
+		HASHCTL hash = {.keysize = sizeof(Oid), .entrysize = sizeof(DefaultEntry)};
+
+		hash_destroy(known);
+		known = NULL;
+		known = hash_create("guard functions", 64, &hash, HASH_ELEM | HASH_BLOBS);
+		known_at = now;
+	}
+
+	entry = hash_search(known, &function, HASH_FIND, NULL);
+	if (likely(entry))
+		return entry->access;
+
+	access = judge_function(function);
+	entry = hash_search(known, &function, HASH_ENTER, NULL);
+	entry->access = access;
+	return access;
+}
+
+static bool
+is_vouched_for(const Policy *policy, Oid function)
+{
+	char *name = get_func_name(function);
+	char *schema = get_namespace_name(get_func_namespace(function));
+	ListCell *cell;
+
+	if (!name || !schema || strcmp(schema, GUARD_SCHEMA) == 0)
+		return false;
+	foreach(cell, matching_rules(policy, schema, name))
+	{
+		const PolicyRule *rule = lfirst(cell);
+
+		if (rule->kind == KIND_ALLOW_FUNCTION && rule_reaches_schema(rule, schema))
+			return true;
+	}
+	return false;
+}
+
+FunctionAccess
+function_verdict(Policy *policy, Oid function)
+{
+	FunctionAccess access = function_default_access(function);
+
+	/* A rule about an extension's function also vouches for the SQL that it runs. */
+	if ((access == FUNCTION_FORBIDDEN || access == FUNCTION_EXTENSION) &&
+		is_vouched_for(policy, function))
+		return FUNCTION_VOUCHED;
+	return access;
+}

@@ -1,0 +1,80 @@
+/*
+ * policy.h
+ *		A role's rules, cached in each backend, and what they say about an object.
+ */
+#ifndef GUARD_POLICY_H
+#define GUARD_POLICY_H
+
+#include "session/subject.h"
+
+typedef struct Policy Policy;
+
+/*
+ * The subject's own and inherited rules.  Reads the policy table only after a
+ * committed change.  The pointer is good until the transaction ends.
+ */
+extern Policy *policy_for(const Subject *subject);
+
+/* False if this database has no guard extension. */
+extern bool policy_is_installed(const Policy *policy);
+extern bool policy_is_empty(const Policy *policy);
+
+typedef enum RelationAccess
+{
+	RELATION_FORBIDDEN,
+	RELATION_ALLOWED,
+	RELATION_CATALOG /* describes the schema; guard.allow_catalog decides */
+} RelationAccess;
+
+typedef struct RelationVerdict
+{
+	Oid relid;
+	RelationAccess access;
+	bool runs_code;			 /* a view or the like, whose workings the DBA vouches for */
+	const char *use_instead; /* as the deny rule gave it, or NULL */
+} RelationVerdict;
+
+/* A hash probe, after the first time. */
+extern const RelationVerdict *relation_verdict(Policy *policy, Oid relid);
+
+typedef struct AllowedRelation
+{
+	Oid relid;
+	char kind;
+	const char *schema;
+	NameData name;
+} AllowedRelation;
+
+/* Every allowed relation that exists, by schema and name.  Opens and locks none. */
+extern List *allowed_relations(Policy *policy);
+
+/* The OIDs of a relation's parents, and theirs, nearest first. */
+extern List *relation_ancestors(Oid relid);
+
+typedef enum FunctionAccess
+{
+	FUNCTION_FORBIDDEN,
+	FUNCTION_BUILTIN,	 /* passes by default */
+	FUNCTION_CONNECTION, /* a built-in that drivers call about their connection */
+	FUNCTION_EXTENSION,	 /* passes by default */
+	FUNCTION_AGENT,		 /* guard.validate, describe or status */
+	FUNCTION_VOUCHED	 /* named by allow_function */
+} FunctionAccess;
+
+extern FunctionAccess function_verdict(Policy *policy, Oid function);
+
+/* Never FUNCTION_VOUCHED, and needs no policy. */
+extern FunctionAccess function_default_access(Oid function);
+
+/* The defaults by name alone, for where no catalog can be read. */
+extern bool catalog_is_listed(const char *schema, const char *name);
+extern FunctionAccess builtin_function_access(const char *name, char volatility);
+
+/* Whether an extension's default-allowed functions may read this relation of its own. */
+extern bool extension_may_read(Oid relid);
+
+/* The schema-qualified name, quoted as it must be typed. */
+extern char *relation_display_name(Oid relid);
+extern char *function_display_name(Oid function);
+
+#endif /* GUARD_POLICY_H */

@@ -1,0 +1,303 @@
+/*
+ * relations.c
+ *		What the rules say about a relation.
+ *
+ * Only catalogs are read here.  No relation is opened, so nothing waits for a
+ * lock that somebody holds on one.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_extension.h"
+#include "catalog/pg_inherits.h"
+
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "policy/rules.h"
+
+char *
+relation_display_name(Oid relid)
+{
+	char *name = get_rel_name(relid);
+
+	if (!name)
+		return psprintf("%u", relid);
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name);
+}
+
+List *
+relation_ancestors(Oid relid)
+{
+	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
+	List *family = list_make1_oid(relid);
+
+	for (int next = 0; next < list_length(family); next++)
+	{
+		ScanKeyData key;
+		SysScanDesc scan;
+		HeapTuple tuple;
+
+		ScanKeyInit(&key, Anum_pg_inherits_inhrelid, BTEqualStrategyNumber, F_OIDEQ,
+					ObjectIdGetDatum(list_nth_oid(family, next)));
+		scan = systable_beginscan(catalog, InheritsRelidSeqnoIndexId, true, NULL, 1, &key);
+		while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+			family =
+				list_append_unique_oid(family, ((Form_pg_inherits) GETSTRUCT(tuple))->inhparent);
+		systable_endscan(scan);
+	}
+	table_close(catalog, AccessShareLock);
+	return list_delete_first(family);
+}
+
+/*
+ * Facts that take an index scan for one relation, gathered in one pass over
+ * each catalog when every relation is to be judged.
+ */
+typedef struct Survey
+{
+	List *children; /* sorted OIDs */
+	List *extension_members;
+} Survey;
+
+static bool
+sorted_list_has(List *oids, Oid oid)
+{
+	ListCell key = {.oid_value = oid};
+
+	return oids && bsearch(&key, oids->elements, list_length(oids), sizeof(ListCell),
+						   (int (*)(const void *, const void *)) list_oid_cmp);
+}
+
+static void
+take_survey(Survey *survey)
+{
+	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	ScanKeyData key;
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		survey->children =
+			lappend_oid(survey->children, ((Form_pg_inherits) GETSTRUCT(tuple))->inhrelid);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyInit(&key, Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(ExtensionRelationId));
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_depend member = (Form_pg_depend) GETSTRUCT(tuple);
+
+		if (member->classid == RelationRelationId && member->deptype == DEPENDENCY_EXTENSION)
+			survey->extension_members = lappend_oid(survey->extension_members, member->objid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	list_sort(survey->children, list_oid_cmp);
+	list_sort(survey->extension_members, list_oid_cmp);
+}
+
+/* The install script's guard.is_allowed() must agree, since it decides the grants. */
+static bool
+wildcard_covers(Form_pg_class class, const char *schema, const Survey *survey)
+{
+	if (class->relispartition || class->relkind == RELKIND_SEQUENCE ||
+		class->relkind == RELKIND_FOREIGN_TABLE || is_system_schema(schema))
+		return false;
+	if (survey)
+		return !sorted_list_has(survey->extension_members, class->oid);
+	return !OidIsValid(getExtensionOfObject(RelationRelationId, class->oid));
+}
+
+/* The rules about the relation's ancestors that cover their children too. */
+static List *
+inherited_rules(const Policy *policy, Oid relid)
+{
+	List *rules = NIL;
+	ListCell *ancestor;
+	ListCell *cell;
+
+	foreach(ancestor, relation_ancestors(relid))
+	{
+		char *name = get_rel_name(lfirst_oid(ancestor));
+		char *schema = get_namespace_name(get_rel_namespace(lfirst_oid(ancestor)));
+
+		if (!name || !schema)
+			continue;
+		foreach(cell, matching_rules(policy, schema, name))
+			if (((PolicyRule *) lfirst(cell))->kind != KIND_ALLOW)
+				rules = lappend(rules, lfirst(cell));
+	}
+	return rules;
+}
+
+static RelationVerdict
+judge_relation(const Policy *policy, Form_pg_class class, const char *schema, const Survey *survey)
+{
+	RelationVerdict verdict = {.relid = class->oid, .access = RELATION_FORBIDDEN};
+	bool allowed = false;
+	bool denied = false;
+	List *rules;
+	ListCell *cell;
+
+	if (!schema || strcmp(schema, GUARD_SCHEMA) == 0)
+		return verdict;
+
+	rules = matching_rules(policy, schema, NameStr(class->relname));
+	if (policy->has_restrictions && (!survey || sorted_list_has(survey->children, class->oid)))
+		rules = list_concat(rules, inherited_rules(policy, class->oid));
+
+	foreach(cell, rules)
+	{
+		const PolicyRule *rule = lfirst(cell);
+
+		switch (rule->kind)
+		{
+			case KIND_ALLOW:
+				allowed = allowed || !rule->wildcard || wildcard_covers(class, schema, survey);
+				break;
+			case KIND_DENY:
+				denied = denied || rule_reaches_schema(rule, schema);
+				if (!verdict.use_instead)
+					verdict.use_instead = rule->use_instead;
+				break;
+			case KIND_ALLOW_FUNCTION:
+				break;
+		}
+	}
+
+	if (!denied && catalog_is_listed(schema, NameStr(class->relname)))
+		verdict.access = RELATION_CATALOG;
+	else if (!denied && allowed)
+		verdict.access = RELATION_ALLOWED;
+	verdict.runs_code = class->relkind == RELKIND_VIEW || class->relkind == RELKIND_FOREIGN_TABLE ||
+						class->relrowsecurity;
+	return verdict;
+}
+
+const RelationVerdict *
+relation_verdict(Policy *policy, Oid relid)
+{
+	Resolved *resolved = policy_resolved(policy);
+	RelationVerdict verdict = {.relid = relid, .access = RELATION_FORBIDDEN};
+	RelationVerdict *entry;
+	HeapTuple tuple;
+
+	if (unlikely(!resolved->relations))
+	{
+		HASHCTL hash = {.keysize = sizeof(Oid),
+						.entrysize = sizeof(RelationVerdict),
+						.hcxt = resolved->context};
+
+		resolved->relations =
+			hash_create("guard relations", 32, &hash, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+	entry = hash_search(resolved->relations, &relid, HASH_FIND, NULL);
+	if (likely(entry))
+		return entry;
+
+	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_class class = (Form_pg_class) GETSTRUCT(tuple);
+
+		verdict = judge_relation(policy, class, get_namespace_name(class->relnamespace), NULL);
+		ReleaseSysCache(tuple);
+	}
+
+	/* Entered last, so that an error leaves no half-made entry. */
+	entry = hash_search(resolved->relations, &relid, HASH_ENTER, NULL);
+	*entry = verdict;
+	return entry;
+}
+
+static int
+compare_relations(const ListCell *a, const ListCell *b)
+{
+	const AllowedRelation *left = lfirst(a);
+	const AllowedRelation *right = lfirst(b);
+	int order = strcmp(left->schema, right->schema);
+
+	return order ? order : strcmp(NameStr(left->name), NameStr(right->name));
+}
+
+static bool
+holds_rows(char relkind)
+{
+	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
+		   relkind == RELKIND_VIEW || relkind == RELKIND_MATVIEW ||
+		   relkind == RELKIND_FOREIGN_TABLE || relkind == RELKIND_SEQUENCE;
+}
+
+List *
+allowed_relations(Policy *policy)
+{
+	Resolved *resolved = policy_resolved(policy);
+	Survey survey = {NIL, NIL};
+	List *allowed = NIL;
+	Oid namespace = InvalidOid;
+	char *schema = NULL;
+	Relation catalog;
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	if (resolved->allowed_is_known)
+		return resolved->allowed;
+
+	take_survey(&survey);
+	catalog = table_open(RelationRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_class class = (Form_pg_class) GETSTRUCT(tuple);
+		AllowedRelation *relation;
+		MemoryContext caller;
+
+		if (!holds_rows(class->relkind))
+			continue;
+		if (class->relnamespace != namespace)
+		{
+			namespace = class->relnamespace;
+			schema = get_namespace_name(namespace);
+			if (schema)
+				schema = MemoryContextStrdup(resolved->context, schema);
+		}
+		if (judge_relation(policy, class, schema, &survey).access != RELATION_ALLOWED)
+			continue;
+
+		caller = MemoryContextSwitchTo(resolved->context);
+		relation = palloc(sizeof(AllowedRelation));
+		*relation = (AllowedRelation){class->oid, class->relkind, schema, class->relname};
+		allowed = lappend(allowed, relation);
+		MemoryContextSwitchTo(caller);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	list_sort(allowed, compare_relations);
+	resolved->allowed = allowed;
+	resolved->allowed_is_known = true;
+	return allowed;
+}
+
+bool
+extension_may_read(Oid relid)
+{
+	char *extension = owning_extension(RelationRelationId, relid);
+	char *name = get_rel_name(relid);
+
+	return extension && name && extension_relation_is_listed(extension, name);
+}

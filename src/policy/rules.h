@@ -1,0 +1,75 @@
+/*
+ * rules.h
+ *		The inside of a Policy.  For policy/ only.
+ */
+#ifndef GUARD_RULES_H
+#define GUARD_RULES_H
+
+#include "utils/hsearch.h"
+
+#include "policy/policy.h"
+
+#define GUARD_SCHEMA "guard"
+
+typedef enum RuleKind
+{
+	KIND_ALLOW,
+	KIND_DENY,
+	KIND_ALLOW_FUNCTION
+} RuleKind;
+
+/* One row of guard.rule. */
+typedef struct PolicyRule
+{
+	RuleKind kind;
+	bool wildcard;
+	bool any_schema;	  /* the wildcard is in the schema's name too */
+	text *schema_pattern; /* LIKE patterns, for a wildcard only */
+	text *name_pattern;
+	char *use_instead;
+	struct PolicyRule *next; /* about the same name, or the next wildcard */
+} PolicyRule;
+
+/* What has been worked out from the rules and the catalogs.  Any DDL discards it. */
+typedef struct Resolved
+{
+	MemoryContext context;
+	HTAB *relations; /* of RelationVerdict */
+	List *allowed;
+	bool allowed_is_known;
+} Resolved;
+
+struct Policy
+{
+	MemoryContext context;
+	List *roles;
+	Oid table; /* guard.rule, or invalid without the extension */
+	int count;
+	bool has_restrictions; /* any rule that also covers children */
+	HTAB *by_name;
+	PolicyRule *wildcards;
+	Resolved *resolved;
+	uint64 resolved_at;
+};
+
+/* The rules that match a name, exact ones first. */
+extern List *matching_rules(const Policy *policy, const char *schema, const char *name);
+
+/* A rule covers one of the server's own schemas only if it spells out the name. */
+#define rule_reaches_schema(rule, schema) (!(rule)->any_schema || !is_system_schema(schema))
+
+extern Resolved *policy_resolved(Policy *policy);
+
+/* Counts the catalog changes that this backend has heard of. */
+extern uint64 catalog_changes(void);
+
+/* The name of the extension that an object belongs to, or NULL. */
+extern char *owning_extension(Oid catalog, Oid object);
+
+/* policy/defaults.c */
+extern bool is_system_schema(const char *schema);
+extern FunctionAccess extension_function_access(const char *extension, const char *name,
+												char volatility);
+extern bool extension_relation_is_listed(const char *extension, const char *name);
+
+#endif /* GUARD_RULES_H */

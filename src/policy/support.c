@@ -1,0 +1,67 @@
+/*
+ * support.c
+ *		What the install script's functions cannot find out in SQL.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "miscadmin.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "policy/rules.h"
+
+SQL_FUNCTION(guard_is_preloaded);
+Datum
+guard_is_preloaded(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(guard_preloaded);
+}
+
+SQL_FUNCTION(guard_is_guarded);
+Datum
+guard_is_guarded(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(role_is_guarded(PG_GETARG_OID(0)));
+}
+
+/* A WHERE or HAVING at any level that supplies the view's rows. */
+static bool
+filters_rows(const Query *query)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (query->havingQual || (query->jointree && query->jointree->quals))
+		return true;
+	foreach(cell, query->rtable)
+	{
+		const RangeTblEntry *entry = lfirst(cell);
+
+		if (entry->rtekind == RTE_SUBQUERY && filters_rows(entry->subquery))
+			return true;
+	}
+	foreach(cell, query->cteList)
+		if (filters_rows(castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery)))
+			return true;
+	return false;
+}
+
+/* True for a view that hides rows and is not a security barrier. */
+SQL_FUNCTION(guard_view_leaks_rows);
+Datum
+guard_view_leaks_rows(PG_FUNCTION_ARGS)
+{
+	Oid relid = PG_GETARG_OID(0);
+	Relation view;
+	bool leaks;
+
+	if (get_rel_relkind(relid) != RELKIND_VIEW)
+		PG_RETURN_BOOL(false);
+	view = relation_open(relid, AccessShareLock);
+	leaks = !RelationIsSecurityView(view) && filters_rows(get_view_query(view));
+	relation_close(view, AccessShareLock);
+	PG_RETURN_BOOL(leaks);
+}

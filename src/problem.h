@@ -1,0 +1,76 @@
+/*
+ * problem.h
+ *		What a check finds: a broken rule, and how to repair it.
+ */
+#ifndef GUARD_PROBLEM_H
+#define GUARD_PROBLEM_H
+
+#include "lib/stringinfo.h"
+#include "nodes/pg_list.h"
+
+#define ERRCODE_GUARD_REPAIR MAKE_SQLSTATE('4', '2', 'Q', '0', '1')
+#define ERRCODE_GUARD_FINAL MAKE_SQLSTATE('4', '2', 'Q', '0', '2')
+#define ERRCODE_GUARD_UNAVAILABLE MAKE_SQLSTATE('4', '2', 'Q', '0', '3')
+
+typedef enum Rule
+{
+	RULE_MULTIPLE_STATEMENTS,
+	RULE_STATEMENT_NOT_ALLOWED,
+	RULE_SETTING_NOT_ALLOWED,
+	RULE_RELATION_NOT_ALLOWED,
+	RULE_COLUMN_NOT_ALLOWED,
+	RULE_FUNCTION_NOT_ALLOWED,
+	RULE_LIMIT_REQUIRED,
+	RULE_LIMIT_TOO_HIGH,
+	RULE_FILTER_REQUIRED,
+	RULE_COST_TOO_HIGH,
+	RULE_QUERY_TOO_LARGE,
+	RULE_TIMEOUT,
+	RULE_MEMORY_EXCEEDED,
+	RULE_DISK_EXCEEDED,
+	RULE_TOO_MANY_ROWS,
+	RULE_RESULT_TOO_LARGE,
+	RULE_INVALID_SQL,
+	RULE_REPAIRS_EXHAUSTED,
+	RULE_NO_POLICY,
+	RULE_NOT_GRANTED,
+	RULE_BLOCKED,
+	RULE_BUSY
+} Rule;
+
+#define NUM_RULES (RULE_BUSY + 1)
+
+/* A refusal lists no more than this, which keeps its cost independent of the query's size. */
+#define MAX_PROBLEMS 100
+
+typedef struct Problem
+{
+	Rule rule;
+	const char *object;	 /* what it is about, or NULL */
+	Oid relid;			 /* the relation that it is about, if any */
+	int location;		 /* byte offset in the query's text, or -1 */
+	const char *message; /* both begin in lower case and have no full stop */
+	const char *fix;	 /* NULL only for invalid_sql */
+	const char *remark;	 /* a sentence to end the primary message with, or NULL */
+	bool has_numbers;
+	double limit;
+	double actual; /* negative when it is not known */
+	int sqlstate;  /* of invalid_sql */
+} Problem;
+
+extern const char *rule_name(Rule rule);
+
+/* False if the list has this problem already, or is full.  Saves composing its text. */
+extern bool problem_is_new(List *problems, Rule rule, const char *object);
+
+/* Appends a problem if it is new.  Always returns one, for the caller to fill in. */
+extern Problem *add_problem(List **problems, Rule rule, const char *object, int location,
+							const char *message, const char *fix);
+extern void problem_set_numbers(Problem *problem, double limit, double actual);
+
+extern bool has_problem(List *problems, Rule rule);
+
+/* The SQLSTATE of a refusal with these problems. */
+extern int problems_sqlstate(List *problems);
+
+#endif /* GUARD_PROBLEM_H */

@@ -1,0 +1,206 @@
+/*
+ * refusal.c
+ *		Words a refusal: a primary message for the model, and JSON for programs.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "mb/pg_wchar.h"
+#include "utils/json.h"
+
+#include "refusal.h"
+
+/* Leaves room under 1,000 bytes for the prefix, the overflow note and the attempts left. */
+#define MESSAGE_BUDGET 830
+
+const char *
+shorten(const char *text, int max_bytes)
+{
+	int length = strnlen(text, max_bytes + MAX_MULTIBYTE_CHAR_LEN);
+
+	if (length <= max_bytes)
+		return text;
+	return psprintf("%.*s...", pg_mbcliplen(text, length, max_bytes - 3), text);
+}
+
+static const char *
+problem_sentence(const Problem *problem)
+{
+	return problem->fix ? psprintf("%s; %s", problem->message, problem->fix) : problem->message;
+}
+
+/*
+ * The length to which sentences must be cut so that all fit in the budget.
+ * Short sentences leave their unused share to the long ones.
+ */
+static int
+longest_sentence(List *sentences)
+{
+	int longest = MESSAGE_BUDGET;
+
+	for (;; longest -= 10)
+	{
+		int total = 0;
+		ListCell *cell;
+
+		foreach(cell, sentences)
+			total += strnlen(lfirst(cell), longest) + 2;
+		if (total <= MESSAGE_BUDGET)
+			return longest;
+	}
+}
+
+static void
+append_sentence(StringInfo text, const char *sentence)
+{
+	int start = text->len + 1;
+
+	if (text->len == 0)
+		appendStringInfo(text, "%s.", sentence);
+	else
+	{
+		appendStringInfo(text, " %s.", sentence);
+		text->data[start] = pg_ascii_toupper(text->data[start]);
+	}
+}
+
+/*
+ * The first problem of each rule is always spelled out.  Further ones are too
+ * while there is room, then only named, then only counted.
+ */
+char *
+refusal_message(List *problems)
+{
+	bool seen[NUM_RULES] = {false};
+	List *firsts = NIL;
+	List *sentences = NIL;
+	int room = MESSAGE_BUDGET;
+	int longest;
+	int unnamed = 0;
+	StringInfoData text;
+	StringInfoData names;
+	const char *last_fix = "";
+	const char *remark = NULL;
+	ListCell *cell;
+
+	foreach(cell, problems)
+	{
+		Problem *problem = lfirst(cell);
+
+		if (seen[problem->rule])
+			continue;
+		seen[problem->rule] = true;
+		firsts = lappend(firsts, problem);
+		sentences = lappend(sentences, unconstify(char *, problem_sentence(problem)));
+	}
+	longest = longest_sentence(sentences);
+	foreach(cell, sentences)
+		room -= strnlen(lfirst(cell), longest) + 2;
+
+	initStringInfo(&text);
+	initStringInfo(&names);
+	foreach(cell, problems)
+	{
+		const Problem *problem = lfirst(cell);
+		const char *sentence = problem_sentence(problem);
+
+		if (problem->remark)
+			remark = problem->remark;
+		if (list_member_ptr(firsts, problem))
+			append_sentence(&text, shorten(sentence, longest));
+		else
+		{
+			if (problem->fix && strcmp(problem->fix, last_fix) == 0)
+				sentence = psprintf("%s either", problem->message);
+
+			/* Keep half of the room for naming the rest. */
+			if (strlen(sentence) + 2 <=
+				(foreach_current_index(cell) + 3 < list_length(problems) ? room / 2 : room))
+			{
+				append_sentence(&text, sentence);
+				room -= strlen(sentence) + 2;
+			}
+			else if (problem->object && strlen(problem->object) + 2 <= room)
+			{
+				appendStringInfo(&names, "%s%s", names.len ? ", " : "", problem->object);
+				room -= strlen(problem->object) + 2;
+			}
+			else
+				unnamed++;
+		}
+		last_fix = problem->fix ? problem->fix : "";
+	}
+
+	if (names.len)
+		append_sentence(&text, psprintf("the same goes for %s", names.data));
+	if (unnamed)
+		append_sentence(&text, psprintf("DETAIL lists %d more", unnamed));
+	if (remark && strlen(remark) <= room)
+		append_sentence(&text, remark);
+	return psprintf("guard: %s", text.data);
+}
+
+static void
+append_text_field(StringInfo json, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	appendStringInfo(json, ", \"%s\": ", name);
+	escape_json(json, value);
+}
+
+static void
+append_number_field(StringInfo json, const char *name, double value)
+{
+	if (isfinite(value) && value >= 0)
+		appendStringInfo(json, ", \"%s\": %.*f", name, value == rint(value) ? 0 : 2, value);
+	else
+		appendStringInfo(json, ", \"%s\": null", name);
+}
+
+void
+append_problems_json(StringInfo json, List *problems, const char *source)
+{
+	int source_length = source ? strlen(source) : 0;
+	ListCell *cell;
+
+	appendStringInfoChar(json, '[');
+	foreach(cell, problems)
+	{
+		const Problem *problem = lfirst(cell);
+
+		appendStringInfo(json, "%s{\"rule\": \"%s\"", foreach_current_index(cell) ? ", " : "",
+						 rule_name(problem->rule));
+		append_text_field(json, "object", problem->object);
+		if (source && problem->location >= 0 && problem->location <= source_length)
+			append_number_field(json, "position",
+								pg_mbstrlen_with_len(source, problem->location) + 1);
+		if (problem->sqlstate)
+			append_text_field(json, "sqlstate", unpack_sql_state(problem->sqlstate));
+		append_text_field(json, "message", problem->message);
+		append_text_field(json, "fix", problem->fix);
+		if (problem->has_numbers)
+		{
+			append_number_field(json, "limit", problem->limit);
+			append_number_field(json, "actual", problem->actual);
+		}
+		appendStringInfoChar(json, '}');
+	}
+	appendStringInfoChar(json, ']');
+}
+
+void
+refuse(List *problems, const char *source)
+{
+	char *message = refusal_message(problems);
+	StringInfoData detail;
+
+	initStringInfo(&detail);
+	appendStringInfoString(&detail, "{\"problems\": ");
+	append_problems_json(&detail, problems, source);
+	appendStringInfoChar(&detail, '}');
+
+	ereport(ERROR, errcode(problems_sqlstate(problems)), errmsg_internal("%s", message),
+			errdetail_internal("%s", detail.data));
+}

@@ -1,0 +1,197 @@
+/*
+ * role_limits.c
+ *		Works out a role's limits from ALTER ROLE ... SET.
+ *
+ * The server applies only the login role's own settings, and only at login.
+ * guard's must hold for members and under SET ROLE too, so they are read here
+ * from pg_db_role_setting.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_db_role_setting.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/rel.h"
+
+#include "session/subject.h"
+
+/* Prepends the "name=value" entries that are stored for one role in one database. */
+static List *
+prepend_settings(List *entries, Relation catalog, Oid database, Oid role)
+{
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_db_role_setting_setdatabase, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(database));
+	ScanKeyInit(&keys[1], Anum_pg_db_role_setting_setrole, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(role));
+	scan = systable_beginscan(catalog, DbRoleSettingDatidRolidIndexId, true, NULL, 2, keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool isnull;
+		Datum array;
+		Datum *items;
+		int count;
+
+		array = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig, RelationGetDescr(catalog),
+							 &isnull);
+		if (isnull)
+			continue;
+		deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &items, NULL,
+						  &count);
+		for (int i = 0; i < count; i++)
+			entries = lcons(TextDatumGetCString(items[i]), entries);
+	}
+	systable_endscan(scan);
+	return entries;
+}
+
+/* False for a bad value, which a server without the library accepts unseen. */
+static bool
+parse_limit(const LimitSetting *setting, char *text, Limits *into)
+{
+	int integer;
+	double real;
+
+	switch (setting->type)
+	{
+		case LIMIT_BOOL:
+			return parse_bool(text, &LIMIT_FIELD(bool, into, setting));
+		case LIMIT_ENUM:
+			for (const struct config_enum_entry *option = setting->options; option->name; option++)
+				if (pg_strcasecmp(option->name, text) == 0)
+				{
+					LIMIT_FIELD(int, into, setting) = option->val;
+					return true;
+				}
+			return false;
+		case LIMIT_INT:
+			if (!parse_int(text, &integer, setting->flags, NULL) || integer < NO_LIMIT)
+				return false;
+			LIMIT_FIELD(int, into, setting) = integer;
+			return true;
+		case LIMIT_REAL:
+			if (!parse_real(text, &real, setting->flags, NULL) || (real < 0 && real != NO_LIMIT))
+				return false;
+			LIMIT_FIELD(double, into, setting) = real;
+			return true;
+		case LIMIT_LIST:
+			LIMIT_FIELD(char *, into, setting) = text;
+			return true;
+	}
+	pg_unreachable();
+}
+
+/* Takes the first valid value that the entries give for the setting. */
+static bool
+find_limit(const LimitSetting *setting, List *entries, Limits *into)
+{
+	size_t length = strlen(setting->name);
+	ListCell *cell;
+
+	foreach(cell, entries)
+	{
+		char *entry = lfirst(cell);
+
+		if (pg_strncasecmp(entry, setting->name, length) == 0 && entry[length] == '=' &&
+			parse_limit(setting, entry + length + 1, into))
+			return true;
+	}
+	return false;
+}
+
+static double
+lower_limit(const LimitSetting *setting, double a, double b)
+{
+	/* As elsewhere in the server, a timeout of zero is none. */
+	double lowest = setting->flags & GUC_UNIT_MS ? 1 : 0;
+
+	return a < lowest || (b >= lowest && b < a) ? b : a;
+}
+
+static char *
+common_names(const char *a, const char *b)
+{
+	StringInfoData common;
+	ListCell *left;
+	ListCell *right;
+
+	initStringInfo(&common);
+	foreach(left, split_names(a))
+		foreach(right, split_names(b))
+			if (pg_strcasecmp(lfirst(left), lfirst(right)) == 0)
+				appendStringInfo(&common, "%s%s", common.len ? ", " : "", (char *) lfirst(left));
+	return common.data;
+}
+
+static void
+keep_stricter(const LimitSetting *s, Limits *into, const Limits *other)
+{
+	switch (s->type)
+	{
+		case LIMIT_BOOL:
+			LIMIT_FIELD(bool, into, s) &= LIMIT_FIELD(bool, other, s);
+			break;
+		case LIMIT_ENUM:
+		case LIMIT_INT:
+			LIMIT_FIELD(int, into, s) =
+				(int) lower_limit(s, LIMIT_FIELD(int, into, s), LIMIT_FIELD(int, other, s));
+			break;
+		case LIMIT_REAL:
+			LIMIT_FIELD(double, into, s) =
+				lower_limit(s, LIMIT_FIELD(double, into, s), LIMIT_FIELD(double, other, s));
+			break;
+		case LIMIT_LIST:
+			LIMIT_FIELD(char *, into, s) =
+				common_names(LIMIT_FIELD(char *, into, s), LIMIT_FIELD(char *, other, s));
+			break;
+	}
+}
+
+/*
+ * The first of the roles is the subject, and it inherits from the rest.  Its
+ * own setting wins, then the strictest inherited one, then the server's.
+ */
+void
+resolve_limits(List *roles, Limits *limits)
+{
+	Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+	List *entries_by_role = NIL;
+	ListCell *cell;
+
+	foreach(cell, roles)
+	{
+		List *entries = prepend_settings(NIL, catalog, InvalidOid, lfirst_oid(cell));
+
+		entries = prepend_settings(entries, catalog, MyDatabaseId, lfirst_oid(cell));
+		entries_by_role = lappend(entries_by_role, entries);
+	}
+	table_close(catalog, AccessShareLock);
+
+	*limits = configured_limits;
+	limits->allowed_settings = pstrdup(configured_limits.allowed_settings);
+
+	for (const LimitSetting *setting = limit_settings; setting->name; setting++)
+	{
+		bool inherited = false;
+		Limits other;
+
+		if (find_limit(setting, linitial(entries_by_role), limits))
+			continue;
+		for_each_from(cell, entries_by_role, 1)
+		{
+			if (!inherited)
+				inherited = find_limit(setting, lfirst(cell), limits);
+			else if (find_limit(setting, lfirst(cell), &other))
+				keep_stricter(setting, limits, &other);
+		}
+	}
+}

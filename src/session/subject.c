@@ -1,0 +1,228 @@
+/*
+ * subject.c
+ *		Decides whether this connection is guarded, and notices when that changes.
+ *
+ * A cached plan carries the verdict that it was made under, so everything that
+ * could change a verdict also discards the cached plans.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/pg_auth_members.h"
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/catcache.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/plancache.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "hooks/nesting.h"
+#include "session/pins.h"
+#include "session/subject.h"
+
+static Subject *subject;
+static MemoryContext subject_context;
+
+/* The outer user that "subject" was worked out for; invalid when it is out of date. */
+static Oid resolved_for;
+static uint64 invalidations;
+
+static List *
+inherited_roles(Oid role)
+{
+	List *roles = list_make1_oid(role);
+
+	/* Not has_privs_of_role(), for which a superuser inherits from every role. */
+	for (int next = 0; next < list_length(roles); next++)
+	{
+		Datum member_id = ObjectIdGetDatum(list_nth_oid(roles, next));
+		HeapTuple member = SearchSysCache1(AUTHOID, member_id);
+		CatCList *grants;
+
+		if (!HeapTupleIsValid(member))
+			continue;
+		grants = SearchSysCacheList1(AUTHMEMMEMROLE, member_id);
+		for (int i = 0; i < grants->n_members; i++)
+		{
+			Form_pg_auth_members grant;
+
+			grant = (Form_pg_auth_members) GETSTRUCT(&grants->members[i]->tuple);
+			if (MEMBERSHIP_INHERITS((Form_pg_authid) GETSTRUCT(member), grant))
+				roles = list_append_unique_oid(roles, grant->roleid);
+		}
+		ReleaseSysCacheList(grants);
+		ReleaseSysCache(member);
+	}
+	return roles;
+}
+
+static Oid
+nearest_listed_role(List *roles)
+{
+	List *listed = NIL;
+	ListCell *cell;
+
+	foreach(cell, split_names(guard_roles))
+		listed = lappend_oid(listed, get_role_oid(lfirst(cell), true));
+	foreach(cell, roles)
+		if (list_member_oid(listed, lfirst_oid(cell)))
+			return lfirst_oid(cell);
+	return InvalidOid;
+}
+
+bool
+role_is_guarded(Oid role)
+{
+	return OidIsValid(nearest_listed_role(inherited_roles(role)));
+}
+
+Subject *
+subject_of_role(Oid role)
+{
+	Subject *result = palloc0(sizeof(Subject));
+
+	result->role = role;
+	result->name = GetUserNameFromId(role, true);
+	if (!result->name)
+		result->name = psprintf("%u", role);
+	result->roles = inherited_roles(role);
+	result->listed_role = nearest_listed_role(result->roles);
+	result->is_login = true;
+	resolve_limits(result->roles, &result->limits);
+	return result;
+}
+
+static Subject *
+resolve_subject(void)
+{
+	Oid login = GetAuthenticatedUserId();
+	Subject *result;
+
+	/* Maintenance and replication processes run nobody's statements. */
+	if (MyBackendType != B_BACKEND || !IsUnderPostmaster)
+		return NULL;
+	if (role_is_guarded(login))
+		return subject_of_role(login);
+
+	/* Dropping a role takes its memberships away, but must not set its connections free. */
+	if (subject && subject->is_login && !SearchSysCacheExists1(AUTHOID, ObjectIdGetDatum(login)))
+	{
+		result = subject_of_role(login);
+		result->listed_role = login;
+		return result;
+	}
+
+	if (GetOuterUserId() == login || !role_is_guarded(GetOuterUserId()))
+		return NULL;
+	result = subject_of_role(GetOuterUserId());
+	result->is_login = false;
+	return result;
+}
+
+static void
+invalidate_subject(void)
+{
+	invalidations++;
+	resolved_for = InvalidOid;
+	if (subject_context)
+		ResetPlanCache();
+}
+
+/*
+ * The end of a transaction undoes SET LOCAL ROLE and the like without any hook
+ * firing, and only after the transaction callbacks have run.  This runs later,
+ * as the transaction's memory is released.
+ */
+static void
+recheck_role(void *arg)
+{
+	if (GetOuterUserId() == resolved_for || (subject && subject->is_login))
+		return;
+	invalidate_subject();
+	subject = NULL;
+	release_pins();
+}
+
+static void
+recheck_role_after_transaction(void)
+{
+	MemoryContextCallback *callback;
+
+	callback = MemoryContextAllocZero(TopTransactionContext, sizeof(MemoryContextCallback));
+	callback->func = recheck_role;
+	MemoryContextRegisterResetCallback(TopTransactionContext, callback);
+}
+
+static void
+refresh_subject(void)
+{
+	Oid previous_role = subject ? subject->role : InvalidOid;
+	uint64 invalidations_before;
+	MemoryContext context;
+	MemoryContext caller;
+	Subject *fresh;
+
+	/* A child of the transaction until it is complete, so that an error leaks nothing. */
+	context = AllocSetContextCreate(CurTransactionContext, "guard subject", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(context);
+	do
+	{
+		invalidations_before = invalidations;
+		fresh = resolve_subject();
+	} while (invalidations != invalidations_before);
+	MemoryContextSwitchTo(caller);
+
+	if (subject_context)
+		MemoryContextSetParent(subject_context, TopTransactionContext);
+	MemoryContextSetParent(context, TopMemoryContext);
+	subject_context = context;
+	subject = fresh;
+	resolved_for = GetOuterUserId();
+
+	if (previous_role != (subject ? subject->role : InvalidOid))
+	{
+		ResetPlanCache();
+		recheck_role_after_transaction();
+	}
+	if (subject)
+		apply_pins(subject);
+	else
+		release_pins();
+}
+
+const Subject *
+current_subject(void)
+{
+	if (unlikely(resolved_for != GetOuterUserId()) && at_top_level() && IsTransactionState())
+		refresh_subject();
+	return subject;
+}
+
+const Subject *
+known_subject(void)
+{
+	return subject;
+}
+
+void
+subject_settings_changed(void)
+{
+	invalidate_subject();
+}
+
+static void
+roles_changed(Datum arg, int cache, uint32 hash)
+{
+	invalidate_subject();
+}
+
+void
+subject_init(void)
+{
+	CacheRegisterSyscacheCallback(AUTHOID, roles_changed, 0);
+	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, roles_changed, 0);
+}

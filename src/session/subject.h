@@ -1,0 +1,43 @@
+/*
+ * subject.h
+ *		Who is guarded, and under which limits.
+ */
+#ifndef GUARD_SUBJECT_H
+#define GUARD_SUBJECT_H
+
+#include "settings.h"
+
+typedef struct Subject
+{
+	Oid role;
+	char *name;
+	List *roles;	 /* OIDs of the role and of all that it inherits from, nearest first */
+	Oid listed_role; /* the nearest of those in guard.roles; invalid if not guarded */
+	bool is_login;	 /* false under SET ROLE, which the connection may leave */
+	Limits limits;
+} Subject;
+
+extern void subject_init(void);
+
+/*
+ * The role that this connection is guarded as, or NULL.  It stays the same
+ * throughout a statement, and in a failed transaction, where no catalog can be
+ * read.  The pointer is good until the transaction ends.
+ */
+extern const Subject *current_subject(void);
+
+/* The last answer of current_subject().  Safe to call anywhere. */
+extern const Subject *known_subject(void);
+
+/* How any role is or would be guarded, in the caller's memory context. */
+extern Subject *subject_of_role(Oid role);
+
+/* Reads only shared catalogs, so it works before a database is chosen. */
+extern bool role_is_guarded(Oid role);
+
+extern void subject_settings_changed(void);
+
+/* session/role_limits.c */
+extern void resolve_limits(List *roles, Limits *limits);
+
+#endif /* GUARD_SUBJECT_H */

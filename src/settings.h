@@ -1,0 +1,100 @@
+/*
+ * settings.h
+ *		The guard.* settings.
+ */
+#ifndef GUARD_SETTINGS_H
+#define GUARD_SETTINGS_H
+
+#include "nodes/pg_list.h"
+#include "utils/guc.h"
+
+#define NO_LIMIT (-1)
+
+/* Each of these runs from the strictest value to the loosest. */
+typedef enum GuardMode
+{
+	MODE_BLOCK,
+	MODE_ENFORCE,
+	MODE_AUDIT
+} GuardMode;
+
+typedef enum RequireLimit
+{
+	REQUIRE_LIMIT_ON,
+	REQUIRE_LIMIT_AUTO,
+	REQUIRE_LIMIT_OFF
+} RequireLimit;
+
+typedef enum LogScope
+{
+	LOG_ALL,
+	LOG_REFUSED,
+	LOG_NONE
+} LogScope;
+
+/* The settings that can differ from role to role. */
+typedef struct Limits
+{
+	int mode;		   /* a GuardMode */
+	int require_limit; /* a RequireLimit */
+	int max_rows;
+	double max_cost;
+	int timeout_ms;
+	int idle_timeout_ms;
+	int max_concurrent;
+	int max_memory_kb;
+	int max_temp_kb;
+	int max_result_bytes;
+	int max_query_bytes;
+	int max_repairs;
+	bool allow_catalog;
+	char *allowed_settings;
+	int log; /* a LogScope */
+	bool log_literals;
+} Limits;
+
+/* Describes one field of Limits. */
+typedef struct LimitSetting
+{
+	const char *name;
+	const char *description;
+	enum
+	{
+		LIMIT_BOOL,
+		LIMIT_ENUM,
+		LIMIT_INT,
+		LIMIT_REAL,
+		LIMIT_LIST
+	} type;
+	size_t offset;
+	int boot_value;
+	int flags;
+	const struct config_enum_entry *options;
+} LimitSetting;
+
+#define LIMIT_FIELD(type, limits, setting) (*(type *) ((char *) (limits) + (setting)->offset))
+
+/* Ends with an entry that has no name. */
+extern const LimitSetting limit_settings[];
+
+/* What this connection's settings say.  A guarded role's limits are in its Subject. */
+extern Limits configured_limits;
+
+extern bool guard_preloaded;
+extern char *guard_roles;
+extern char *guard_request_id;
+extern char *guard_actor;
+extern int guard_trace_kb;
+
+extern void settings_define(void);
+
+/* The names in a comma-separated setting, which follow SQL's quoting rules. */
+extern List *split_names(const char *value);
+
+/* The value of one limit as SHOW would print it. */
+extern char *format_limit(const LimitSetting *setting, const Limits *limits);
+
+/* A size or a time in its largest whole unit; unit is one of GUC_UNIT_*. */
+extern char *format_quantity(int64 value, int unit);
+
+#endif /* GUARD_SETTINGS_H */
