@@ -44,3 +44,10 @@ def start_module_cluster() -> Iterator[ClusterFactory]:
 def cluster(start_cluster: ClusterFactory) -> Cluster:
     """An empty cluster that preloads guard."""
     return start_cluster()
+
+
+@pytest.fixture
+def shop(cluster: Cluster) -> Cluster:
+    """A cluster with the tables and the policy of shop.sql."""
+    cluster.psql(Path(__file__).with_name("shop.sql"))
+    return cluster
