@@ -52,10 +52,6 @@ SELECT relname FROM pg_class WHERE EXISTS (SELECT FROM pg_stats) LIMIT 1;
 -- Refused: the function rule still holds, and a catalog does not shelter other relations.
 SELECT pg_sleep(0) FROM pg_class;
 SELECT 1 FROM pg_class, hr.salaries LIMIT 1;
-\set VERBOSITY sqlstate
-SELECT i.name FROM shop.items i, pg_am;
-SELECT :'LAST_ERROR_MESSAGE' LIKE '%LIMIT%' FROM pg_am WHERE amname = 'heap';
-\set VERBOSITY terse
 
 -- Refused: a table that is only named like a catalog.
 \c - :dba

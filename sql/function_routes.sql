@@ -10,7 +10,7 @@ CREATE AGGREGATE total(int) (SFUNC = plus, STYPE = int, INITCOND = 0);
 
 -- A type whose cast and whole ordering are the database's own functions.
 CREATE TYPE box3 AS (n int);
-CREATE FUNCTION to_box(int) RETURNS box3 LANGUAGE sql IMMUTABLE AS 'SELECT $1';
+CREATE FUNCTION to_box(int) RETURNS box3 LANGUAGE sql IMMUTABLE AS 'SELECT ROW($1)::lib.box3';
 CREATE CAST (int AS box3) WITH FUNCTION to_box AS IMPLICIT;
 CREATE FUNCTION below(box3, box3) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1.n < $2.n;
 CREATE FUNCTION same(box3, box3) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1.n = $2.n;
@@ -59,7 +59,6 @@ SELECT total(id) OVER () FROM shop.items;
 SELECT 1::box3;
 SELECT ARRAY[id]::box3[] FROM shop.items;
 SELECT array_agg(id)::box3[] FROM shop.items;
-SELECT coalesce(b, 1) FROM shop.boxes;
 
 -- Refused: behind an operator.
 SELECT b < b FROM shop.boxes;

@@ -42,6 +42,7 @@ SELECT * FROM shop.items WHERE id IN (SELECT id FROM shop.visits LIMIT 1);
 WITH few AS (SELECT id FROM shop.items LIMIT 1) SELECT * FROM few, shop.items;
 (SELECT id FROM shop.items LIMIT 1) UNION ALL SELECT id FROM shop.items;
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50) TABLE n;
+SELECT i.name FROM shop.items i, pg_am;
 EXPLAIN ANALYZE SELECT * FROM shop.items;
 DECLARE everything CURSOR WITH HOLD FOR SELECT * FROM shop.items;
 

@@ -14,12 +14,13 @@ SELECT count(*) FROM pg_class \; SELECT id FROM shop.items;
 SELECT version() \; SELECT count(*) FROM pg_class, shop.items;
 SHOW work_mem \; DROP TABLE shop.items;
 SELECT version() \; SELECT query FROM pg_stat_activity;
+SELECT version() \; SELECT pg_sleep(0) FROM pg_am;
 
 -- The harmless first statement of a refused message has not run.
 PREPARE kept AS SELECT 'still prepared';
 DEALLOCATE kept \; SELECT id FROM shop.items;
+EXECUTE kept;
 DEALLOCATE kept \; SET work_mem = '1GB';
-DEALLOCATE kept \; SELECT pg_sleep(0) FROM pg_am;
 EXECUTE kept;
 BEGIN;
 COMMIT \; DROP TABLE shop.items;

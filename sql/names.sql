@@ -18,7 +18,9 @@ SELECT guard.allow('llm_agent', '"Mart".SALES');
 SELECT guard.allow('llm_agent', '"Mart"."a.b"');
 SELECT guard.allow('llm_agent', '"Mart"."say ""hi""; --"');
 SET ROLE llm_agent;
-SELECT count(*) FROM "Mart".sales, "Mart"."a.b", "Mart"."say ""hi""; --";
+SELECT count(*) FROM "Mart".sales;
+SELECT count(*) FROM "Mart"."a.b";
+SELECT count(*) FROM "Mart"."say ""hi""; --";
 SELECT count(*) FROM "Mart"."Sales";
 RESET ROLE;
 

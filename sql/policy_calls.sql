@@ -56,11 +56,11 @@ TABLE rules;
 TABLE grants;
 
 -- Errors: an unknown role.
-SELECT guard.allow('nobody', 'mart.sales');
-SELECT guard.deny('nobody', 'mart.sales');
-SELECT guard.allow_function('nobody', 'mart.fee');
-SELECT guard.forget('nobody', 'mart.sales');
-SELECT guard.clear_policy('nobody');
+SELECT guard.allow('no_such_role', 'mart.sales');
+SELECT guard.deny('no_such_role', 'mart.sales');
+SELECT guard.allow_function('no_such_role', 'mart.fee');
+SELECT guard.forget('no_such_role', 'mart.sales');
+SELECT guard.clear_policy('no_such_role');
 
 -- Errors: NULL.
 SELECT guard.allow(NULL, 'mart.sales');

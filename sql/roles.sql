@@ -38,9 +38,11 @@ DELETE FROM shop.items;
 RESET ROLE;
 UPDATE hr.salaries SET salary = salary RETURNING salary;
 
--- The agent can neither read nor change the policy, even if a rule and a grant cover it.
+-- The agent can neither read nor change the policy, even if a wildcard and a grant cover it.
 SET client_min_messages = error;
 SELECT guard.allow('llm_agent', 'guard.*');
+SELECT guard.allow('llm_agent', '*.*'), guard.allow_function('llm_agent', '*.*');
+GRANT ALL ON guard.rule, guard.policy TO llm_agent;
 \c - llm_agent
 \set VERBOSITY sqlstate
 SELECT * FROM guard.policy;
@@ -58,6 +60,7 @@ SELECT guard.forget('llm_agent', 'shop.drafts');
 \c - :dba
 SET client_min_messages = error;
 SELECT guard.clear_policy('sales_bot');
+REVOKE ALL ON guard.rule, guard.policy FROM llm_agent;
 DROP OWNED BY sales_bot, analyst;
 DROP ROLE sales_bot, analyst;
 CALL restore_policy();

@@ -6,7 +6,7 @@ CREATE TABLE shop.orders AS SELECT g AS id, date '2025-01-01' + g / 100 AS place
 CREATE INDEX ON shop.orders (placed_on);
 CREATE TABLE public.secrets AS SELECT 'hidden' AS secret;
 CREATE FUNCTION public.answer() RETURNS int LANGUAGE sql IMMUTABLE RETURN 42;
-ANALYZE shop.items, shop.orders;
+ANALYZE shop.items, shop.orders, public.secrets;
 
 CREATE EXTENSION guard;
 SELECT guard.allow('llm_agent', 'shop.*');

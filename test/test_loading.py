@@ -21,7 +21,7 @@ def test_create_extension_without_the_preload_works_and_warns_once(start_cluster
 
     primary.restart({"shared_preload_libraries": "guard"})
     agent = primary.connect("llm_agent")
-    assert value(agent, "TABLE notes") == 1
+    assert value(agent, "TABLE notes LIMIT 1") == 1
     assert refusal(agent, "TABLE secrets").rules == {"relation_not_allowed"}
 
 

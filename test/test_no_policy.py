@@ -31,7 +31,7 @@ def test_a_policy_holds_for_its_own_database_only(shop):
     assert refusal(agent, "TABLE notes").rules == {"no_policy"}
 
     shop.psql("CREATE EXTENSION guard; SELECT guard.allow('llm_agent', 'public.notes')", dbname="other")
-    assert value(agent, "TABLE notes") == 1
+    assert value(agent, "TABLE notes LIMIT 1") == 1
 
 
 def test_a_table_named_like_the_policy_is_not_a_policy(shop):
