@@ -10,6 +10,9 @@ PG_CPPFLAGS = -I$(srcdir)/src
 PG_CFLAGS = -fvisibility=hidden
 PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 
+# Before 16 the tree walkers take a function with "()", which C23 reads as "(void)".
+PG_CFLAGS += -std=gnu17
+
 # The install script is kept in parts, one for each topic.
 SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
 DATA_built = sql/guard--$(EXTVERSION).sql
