@@ -95,7 +95,9 @@ rows_examined(PlanState *node)
 {
 	Relation table = IsA(node, SeqScanState) ? ((ScanState *) node)->ss_currentRelation : NULL;
 
-	return Max(node->plan->plan_rows, table && node->plan->qual ? table->rd_rel->reltuples : 0);
+	if (table && node->plan->qual)
+		return Max(node->plan->plan_rows, table->rd_rel->reltuples);
+	return Max(node->plan->plan_rows, outerPlan(node->plan) ? outerPlan(node->plan)->plan_rows : 0);
 }
 
 static bool

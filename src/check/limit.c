@@ -90,10 +90,10 @@ cte_is_bounded(Measure *measure, RangeTblEntry *entry, Level *level)
 {
 	ListCell *cell;
 
-	if (entry->self_reference)
-		return false;
-	for (Index up = 0; up < entry->ctelevelsup; up++)
+	for (Index up = 0; level && up < entry->ctelevelsup; up++)
 		level = level->outer;
+	if (!level || entry->self_reference)
+		return false;
 
 	foreach(cell, level->query->cteList)
 	{

@@ -13,6 +13,7 @@
 #include "tcop/utility.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "check/check.h"
 
@@ -193,6 +194,17 @@ walker(Node *node, Walk *walk)
 			break;
 		case T_SetOperationStmt:
 			visit_sort_clauses(((SetOperationStmt *) node)->groupClauses, walk);
+			break;
+		case T_MinMaxExpr:
+			if (((MinMaxExpr *) node)->minmaxtype >= FirstNormalObjectId)
+			{
+				Oid compare =
+					lookup_type_cache(((MinMaxExpr *) node)->minmaxtype, TYPECACHE_CMP_PROC)
+						->cmp_proc;
+
+				if (OidIsValid(compare))
+					check_function(walk->check, compare, exprLocation(node));
+			}
 			break;
 		case T_TableSampleClause:
 			check_function(walk->check, ((TableSampleClause *) node)->tsmhandler, -1);

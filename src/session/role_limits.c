@@ -181,17 +181,17 @@ resolve_limits(List *roles, Limits *limits)
 
 	for (const LimitSetting *setting = limit_settings; setting->name; setting++)
 	{
-		bool inherited = false;
+		bool found = false;
 		Limits other;
 
-		if (find_limit(setting, linitial(entries_by_role), limits))
-			continue;
-		for_each_from(cell, entries_by_role, 1)
+		foreach(cell, entries_by_role)
 		{
-			if (!inherited)
-				inherited = find_limit(setting, lfirst(cell), limits);
+			if (!found)
+				found = find_limit(setting, lfirst(cell), limits);
 			else if (find_limit(setting, lfirst(cell), &other))
 				keep_stricter(setting, limits, &other);
+			if (found && foreach_current_index(cell) == 0)
+				break;
 		}
 	}
 }
