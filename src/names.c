@@ -136,6 +136,8 @@ parse_part(const char **cursor, Part *part)
 	while (scanner_isspace(*p))
 		p++;
 
+	if (*p == '(')
+		return "leave the arguments out, as a rule covers every overload";
 	if (*p != '\0' && *p != '.')
 		return psprintf("\"%.*s\" cannot stand there without double quotes", pg_mblen(p), p);
 	if (part->display.len == 0)

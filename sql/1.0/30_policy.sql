@@ -90,10 +90,16 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('guard: %s is guard''s own, and cannot be allowed', n.object);
     END IF;
+    IF n.schema_name ~ '^pg_(toast_)?temp' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('guard: %s is temporary, and a rule cannot name it', n.object);
+    END IF;
     IF instead IS NOT NULL THEN
         other := guard.resolve_name('relation', instead, path);
         IF other.wildcard THEN
             RAISE invalid_name USING MESSAGE = 'guard: use_instead must name one relation, not a pattern';
+        ELSIF other.object = n.object THEN
+            RAISE invalid_name USING MESSAGE = 'guard: use_instead must name another relation';
         ELSIF NOT EXISTS (SELECT FROM guard.relations_named(other.schema_name, other.object_name, false)) THEN
             RAISE WARNING 'guard: % matches no relation yet', other.object;
         END IF;
@@ -120,12 +126,18 @@ BEGIN
     WHEN 'allow' THEN
         PERFORM guard.sync_relation(role_name, r) FROM unnest(matches) r;
         PERFORM guard.warn_of_leaky_views(role_name, matches);
+        IF matches <> '{}' AND NOT EXISTS (SELECT FROM unnest(matches) r WHERE guard.is_allowed(role_name, r)) THEN
+            RAISE WARNING 'guard: % allows nothing yet: what it matches is denied%', n.object,
+                CASE WHEN n.wildcard THEN ', or is of a kind that a wildcard skips' ELSE '' END;
+        END IF;
     WHEN 'deny' THEN
         -- Whoever gave it.
         PERFORM guard.take_back((role_name, 'SELECT', nspname, relname, ''))
         FROM guard.with_descendants(matches) r
              JOIN pg_class c ON c.oid = r JOIN pg_namespace s ON s.oid = relnamespace
-        WHERE guard.holds(role_name, 'SELECT', relacl) AND nspname <> 'guard';
+        WHERE guard.holds(role_name, 'SELECT', relacl) OR EXISTS (
+            SELECT FROM pg_attribute
+            WHERE attrelid = r AND attacl IS NOT NULL AND guard.holds(role_name, 'SELECT', attacl));
     WHEN 'allow_function' THEN
         PERFORM guard.give_execute(role_name, f, n.wildcard) FROM unnest(matches) f;
     END CASE;

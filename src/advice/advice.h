@@ -22,8 +22,15 @@ typedef struct PlanAdvice
 	const char *fix;
 } PlanAdvice;
 
-/* Why a started plan is expensive.  "named" are the relations that the query names. */
-extern PlanAdvice advise_on_plan(const Subject *subject, QueryDesc *desc, List *named);
+/*
+ * Why a started plan is expensive.  "named" are the relations that the query
+ * names.  No part that costs less than "notable" is blamed.
+ */
+extern PlanAdvice advise_on_plan(const Subject *subject, QueryDesc *desc, List *named,
+								 Cost notable);
+
+/* Roughly how many rows the node evaluates its expressions for. */
+extern double rows_examined(PlanState *node);
 
 /* narrowing.c */
 typedef struct Narrowing

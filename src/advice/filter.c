@@ -8,6 +8,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "advice/filter.h"
@@ -124,49 +126,84 @@ constant_text(Node *node)
 	return OidOutputFunctionCall(output, ((Const *) node)->constvalue);
 }
 
-/* The first argument of date_trunc('month', ...) or of extract(year FROM ...). */
+static bool
+is_bare_column(Node *node)
+{
+	return IsA(strip_implicit_coercions(node), Var);
+}
+
+/* The unit in date_trunc('month', column) or in extract(year FROM column). */
 static char *
 unit_of(Node *wrapped, const char *const *functions)
 {
 	FuncExpr *call = (FuncExpr *) wrapped;
 
-	if (!IsA(wrapped, FuncExpr) || list_length(call->args) < 2 ||
+	if (!IsA(wrapped, FuncExpr) || list_length(call->args) != 2 ||
+		!is_bare_column(lsecond(call->args)) ||
 		!name_is_listed(get_func_name(call->funcid), functions))
 		return NULL;
 	return constant_text(linitial(call->args));
 }
 
-/* The value that extract(unit FROM column) is said to equal, or 0. */
-static int
-extracted_value(List *comparisons, const char *unit)
+static char *
+iso_date(int year, int month, int day)
+{
+	return psprintf("'%04d-%02d-%02d'", year, month, day);
+}
+
+/* For a year, a month of one or a day of one, and nothing else. */
+static char *
+extracted_range(List *comparisons, const char *column)
 {
 	static const char *const extractors[] = {"extract", "date_part", NULL};
+	static const char *const units[] = {"year", "month", "day"};
+	static const int highest[] = {9998, 12, 31};
+	int depth = list_length(comparisons);
+	int parts[3] = {0};
+	int last_day;
+	char *end;
 	ListCell *cell;
 
 	foreach(cell, comparisons)
 	{
 		const Comparison *comparison = lfirst(cell);
-		char *extracted = unit_of(comparison->wrapped, extractors);
+		char *unit = unit_of(comparison->wrapped, extractors);
 		char *value = constant_text(comparison->value);
 
-		if (extracted && value && pg_strcasecmp(extracted, unit) == 0 &&
-			comparison->operator&& strcmp(comparison->operator, "=") == 0)
-			return (int) Min(strtoul(value, NULL, 10), 9999);
+		if (!unit || !value || !comparison->operator|| strcmp(comparison->operator, "=") != 0)
+			return NULL;
+		for (int i = 0; i < lengthof(units); i++)
+			if (pg_strcasecmp(unit, units[i]) == 0 && strtoul(value, NULL, 10) <= highest[i])
+				parts[i] = (int) strtoul(value, NULL, 10);
 	}
-	return 0;
+	for (int i = 0; i < depth; i++)
+		if (i == lengthof(parts) || parts[i] == 0)
+			return NULL;
+
+	last_day = day_tab[isleap(parts[0])][Max(parts[1], 1) - 1];
+	if (parts[2] > last_day)
+		return NULL;
+
+	if (depth == 3 && parts[2] < last_day)
+		end = iso_date(parts[0], parts[1], parts[2] + 1);
+	else if (depth >= 2 && parts[1] < 12)
+		end = iso_date(parts[0], parts[1] + 1, 1);
+	else
+		end = iso_date(parts[0] + 1, 1, 1);
+	return psprintf("%s >= %s AND %s < %s", column,
+					iso_date(parts[0], Max(parts[1], 1), Max(parts[2], 1)), column, end);
 }
 
-static char *
-extracted_range(List *comparisons, const char *column)
+/* Whether a date or timestamp in ISO style is the first moment of a day, month or year. */
+static bool
+starts_period(const char *value, const char *unit)
 {
-	int year = extracted_value(comparisons, "year");
-	int month = extracted_value(comparisons, "month");
-	bool within_year = month >= 1 && month < 12;
+	const char *first = "0000-01-01 00:00:00";
+	size_t from = pg_strcasecmp(unit, "year") == 0 ? 4 : pg_strcasecmp(unit, "month") == 0 ? 7 : 10;
+	size_t length = Min(strlen(value), strlen(first));
 
-	if (year == 0 || month > 12)
-		return NULL;
-	return psprintf("%s >= '%04d-%02d-01' AND %s < '%04d-%02d-01'", column, year, Max(month, 1),
-					column, within_year ? year : year + 1, within_year ? month + 1 : 1);
+	return length >= 10 && value[4] == '-' && value[length] != '.' &&
+		   strncmp(value + from, first + from, length - from) == 0;
 }
 
 /* For column::date and date_trunc(unit, column). */
@@ -174,17 +211,19 @@ static char *
 truncated_range(const Comparison *comparison, const char *column)
 {
 	static const char *const truncators[] = {"date_trunc", NULL};
-	static const char *const units[] = {"minute", "hour", "day", "week", "month", "year", NULL};
+	static const char *const units[] = {"day", "month", "year", NULL};
+	FuncExpr *call = (FuncExpr *) comparison->wrapped;
 	const char *unit = unit_of(comparison->wrapped, truncators);
 	const char *operator= comparison->operator;
 	char *value = constant_text(comparison->value);
 	char *start;
 	char *end;
 
-	if (!unit && exprType(comparison->wrapped) == DATEOID && IsA(comparison->wrapped, FuncExpr) &&
-		IsA(linitial(((FuncExpr *) comparison->wrapped)->args), Var))
+	if (IsA(call, FuncExpr) &&
+		(call->funcid == F_DATE_TIMESTAMP || call->funcid == F_DATE_TIMESTAMPTZ) &&
+		is_bare_column(linitial(call->args)))
 		unit = "day";
-	if (!unit || !name_is_listed(unit, units) || !value || !operator)
+	if (!unit || !name_is_listed(unit, units) || !value || !operator|| !starts_period(value, unit))
 		return NULL;
 
 	start = quote_literal_cstr(value);
@@ -217,8 +256,13 @@ filter_as_range(const Filter *filter, const Narrowing *column)
 	{
 		char *part = truncated_range(lfirst(cell), name);
 
-		if (part)
-			range = range ? psprintf("%s AND %s", range, part) : part;
+		/* A range that means something else would change the answer. */
+		if (!part)
+		{
+			range = NULL;
+			break;
+		}
+		range = range ? psprintf("%s AND %s", range, part) : part;
 	}
 	if (!range)
 		range = psprintf("%s >= 'start' AND %s < 'end'", name, name);

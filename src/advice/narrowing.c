@@ -3,8 +3,7 @@
  *		Finds the columns that would narrow a scan, as the agent can name them.
  *
  * A plan scans tables, but the query may have named only a view over them, and
- * the table itself may be forbidden.  Every relation opened here is one that the
- * plan has locked already.
+ * the table itself may be forbidden.  Nothing here waits for a lock.
  */
 #include "postgres.h"
 
@@ -15,6 +14,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
@@ -150,10 +150,16 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 List *
 narrowing_columns(Policy *policy, Oid table, Oid through)
 {
-	Relation relation = relation_open(table, AccessShareLock);
-	PartitionKey key = RelationGetPartitionKey(relation);
+	Relation relation;
+	PartitionKey key;
 	List *columns = NIL;
 	ListCell *cell;
+
+	/* A plan that scans a partition directly has no lock on its parent. */
+	if (!ConditionalLockRelationOid(table, AccessShareLock))
+		return NIL;
+	relation = relation_open(table, NoLock);
+	key = RelationGetPartitionKey(relation);
 
 	for (int i = 0; key && i < key->partnatts; i++)
 		columns = add_column(columns, policy, table, key->partattrs[i], through, "partitioning");

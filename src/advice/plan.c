@@ -27,9 +27,11 @@ typedef struct Survey
 	PlannedStmt *plan;
 	List *named;
 	List *tables;
-	Cost repeated_cost; /* of the subqueries that run again for each row */
+	PlanState *repeated; /* the costliest subquery that runs again for each row */
+	Cost repeated_cost;
 	PlanState *product; /* the largest join that pairs every row with every row */
 	double pairs;
+	bool is_recursive;
 } Survey;
 
 /* Invalid if the node scans no table. */
@@ -70,7 +72,7 @@ whole_table(const Survey *survey, Oid relid)
 }
 
 static void
-note_scan(Survey *survey, Scan *scan, Oid table)
+note_scan(Survey *survey, Scan *scan, Oid table, Cost cost)
 {
 	TableScans *scans = NULL;
 	ListCell *cell;
@@ -84,13 +86,12 @@ note_scan(Survey *survey, Scan *scan, Oid table)
 		*scans = (TableScans){table, 0, scan};
 		survey->tables = lappend(survey->tables, scans);
 	}
-	scans->cost += scan->plan.total_cost;
+	scans->cost += cost;
 	if (scan->plan.total_cost > scans->biggest->plan.total_cost)
 		scans->biggest = scan;
 }
 
-/* Roughly how many rows the node evaluates its expressions for. */
-static double
+double
 rows_examined(PlanState *node)
 {
 	Relation table = IsA(node, SeqScanState) ? ((ScanState *) node)->ss_currentRelation : NULL;
@@ -105,14 +106,25 @@ survey_walker(PlanState *node, Survey *survey)
 {
 	Plan *plan = node->plan;
 	Oid relid = scanned_relation(survey, plan);
+	Cost own_cost = plan->total_cost;
 	ListCell *cell;
 
 	foreach(cell, node->subPlan)
-		survey->repeated_cost +=
-			lfirst_node(SubPlanState, cell)->subplan->per_call_cost * rows_examined(node);
+	{
+		SubPlanState *subquery = lfirst(cell);
+		Cost cost = subquery->subplan->per_call_cost * rows_examined(node);
+
+		own_cost -= cost;
+		if (subquery->subplan->parParam && cost > survey->repeated_cost)
+		{
+			survey->repeated = subquery->planstate;
+			survey->repeated_cost = cost;
+		}
+	}
+	survey->is_recursive |= IsA(plan, RecursiveUnion);
 
 	if (OidIsValid(relid))
-		note_scan(survey, (Scan *) plan, whole_table(survey, relid));
+		note_scan(survey, (Scan *) plan, whole_table(survey, relid), Max(own_cost, 0));
 	else if (IsA(plan, NestLoop) && !((NestLoop *) plan)->nestParams)
 	{
 		double outer = outerPlan(plan)->plan_rows;
@@ -216,8 +228,18 @@ advise_on_scan(const Survey *survey, Policy *policy, const TableScans *scans, Oi
 	return advice;
 }
 
+static PlanAdvice
+advise_on_repetition(const Survey *survey)
+{
+	return (PlanAdvice){
+		NULL,
+		psprintf(", because a correlated subquery reads %s again for every row",
+				 side_name(survey, survey->repeated)),
+		"rewrite it as a join with GROUP BY or as a window function, and filter it"};
+}
+
 PlanAdvice
-advise_on_plan(const Subject *subject, QueryDesc *desc, List *named)
+advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notable)
 {
 	Survey survey = {desc->plannedstmt, named};
 	const TableScans *scans;
@@ -228,14 +250,15 @@ advise_on_plan(const Subject *subject, QueryDesc *desc, List *named)
 	scans = costliest_table(&survey);
 	scan_cost = scans ? scans->cost : 0;
 
-	if (survey.pairs * cpu_tuple_cost > scan_cost)
+	if (survey.pairs * cpu_tuple_cost > Max(Max(scan_cost, survey.repeated_cost), notable))
 		return advise_on_product(&survey);
+	if (survey.repeated_cost > Max(2 * scan_cost, notable))
+		return advise_on_repetition(&survey);
 
-	through = scans ? named_relation_over(scans->table, named) : InvalidOid;
-	if (OidIsValid(through) && survey.repeated_cost > 4 * scan_cost)
-		return (PlanAdvice){NULL, ", because a correlated subquery runs again for every row",
-							"rewrite it as a join with GROUP BY, or as a window function"};
+	through = scans && scan_cost >= notable ? named_relation_over(scans->table, named) : InvalidOid;
 	if (OidIsValid(through))
 		return advise_on_scan(&survey, policy_for(subject), scans, through);
-	return (PlanAdvice){NULL, "", "make the query read or generate fewer rows"};
+	if (survey.is_recursive)
+		return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
+	return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
 }

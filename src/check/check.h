@@ -35,6 +35,7 @@ typedef struct Facts
 #define FACT_COMPUTED_LIMIT 0x02 /* a LIMIT that only planning can work out */
 #define FACT_BOUND_SETTING 0x04	 /* set_config() with a parameter for the name */
 #define FACT_VOUCHED 0x08		 /* runs code that the DBA vouches for */
+#define FACT_WATCHED_SQL 0x10	 /* a watched function is written in SQL */
 
 typedef struct Check
 {

@@ -39,6 +39,15 @@ static Cost cost_saved(PlanState *node);
 static double
 times_counted(PlanState *parent, PlanState *child)
 {
+	ListCell *cell;
+
+	foreach(cell, parent->subPlan)
+	{
+		SubPlanState *subquery = lfirst(cell);
+
+		if (subquery->planstate == child && subquery->subplan->parParam)
+			return rows_examined(parent);
+	}
 	if (IsA(parent, NestLoopState) && child == innerPlanState(parent) &&
 		!ExecMaterializesOutput(nodeTag(child->plan)))
 		return outerPlan(parent->plan)->plan_rows;
@@ -116,7 +125,7 @@ static void
 forbid_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance)
 {
 	double ceiling = check->subject->limits.max_cost;
-	PlanAdvice advice = advise_on_plan(check->subject, desc, check->facts.relations);
+	PlanAdvice advice = advise_on_plan(check->subject, desc, check->facts.relations, cost / 50);
 	Problem *problem;
 
 	problem = add_problem(&check->problems, RULE_COST_TOO_HIGH, advice.object, -1,

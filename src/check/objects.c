@@ -5,8 +5,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -23,6 +26,9 @@ forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, in
 		return;
 	if (verdict->access == RELATION_CATALOG)
 		fix = "catalog queries are switched off, so call guard.describe() to see the schema";
+	else if (verdict->relid < FirstNormalObjectId && check->subject->limits.allow_catalog)
+		fix = "of the catalogs, use only those that describe the schema, such as pg_class, "
+			  "pg_attribute and information_schema.columns";
 	else
 		fix = advise_other_relation(policy, verdict);
 	add_problem(&check->problems, RULE_RELATION_NOT_ALLOWED, name, location,
@@ -48,17 +54,28 @@ check_relation(Check *check, Oid relid, int location)
 		return RELATION_ALLOWED;
 
 	forbid_relation(check, policy, &verdict, location);
-	return verdict.access;
+
+	/* The repair is another catalog, which needs no LIMIT. */
+	return relid < FirstNormalObjectId ? RELATION_CATALOG : verdict.access;
 }
 
-/* An aggregate is never called itself; its support functions are. */
-static List *
-watch_function(List *watched, Oid function)
+static void
+watch_function(Facts *facts, Oid function)
 {
 	HeapTuple tuple;
 
-	if (list_member_oid(watched, function))
-		return watched;
+	if (!OidIsValid(function) || list_member_oid(facts->watched, function))
+		return;
+	facts->watched = lappend_oid(facts->watched, function);
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		return;
+	if (((Form_pg_proc) GETSTRUCT(tuple))->prolang == SQLlanguageId)
+		facts->flags |= FACT_WATCHED_SQL;
+	ReleaseSysCache(tuple);
+
+	/* An aggregate is never called itself; its support functions are. */
 	tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
 	if (HeapTupleIsValid(tuple))
 	{
@@ -66,12 +83,10 @@ watch_function(List *watched, Oid function)
 		Oid parts[] = {aggregate->aggtransfn,  aggregate->aggfinalfn,	  aggregate->aggcombinefn,
 					   aggregate->aggmtransfn, aggregate->aggminvtransfn, aggregate->aggmfinalfn};
 
-		for (int i = 0; i < lengthof(parts); i++)
-			if (OidIsValid(parts[i]))
-				watched = list_append_unique_oid(watched, parts[i]);
 		ReleaseSysCache(tuple);
+		for (int i = 0; i < lengthof(parts); i++)
+			watch_function(facts, parts[i]);
 	}
-	return lappend_oid(watched, function);
 }
 
 FunctionAccess
@@ -85,7 +100,7 @@ check_function(Check *check, Oid function, int location)
 	if (access == FUNCTION_VOUCHED)
 		check->facts.flags |= FACT_VOUCHED;
 	else if (access == FUNCTION_EXTENSION)
-		check->facts.watched = watch_function(check->facts.watched, function);
+		watch_function(&check->facts, function);
 	else if (access == FUNCTION_FORBIDDEN)
 	{
 		char *name = function_display_name(function);

@@ -9,8 +9,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "utils/syscache.h"
 
 #include "hooks/hooks.h"
@@ -25,41 +28,48 @@ typedef struct Call
 	Datum previous_private;
 } Call;
 
+/* The server calls these outside any transaction, where its hook wrapper would crash. */
 static bool
-must_follow(Oid function)
+is_encoding_conversion(Form_pg_proc proc)
 {
-	bool watched = list_member_oid(frame.watched, function);
-	HeapTuple tuple;
-	Oid language;
-	bool returns_set;
+	return proc->pronargs >= 4 && proc->proargtypes.values[2] == CSTRINGOID &&
+		   proc->proargtypes.values[3] == INTERNALOID;
+}
 
-	/* A type's input function, a domain's check or an argument of EXECUTE. */
-	if (at_top_level())
-		return true;
-	if (!watched && !frame.judged)
-		return false;
+static bool
+must_follow(Form_pg_proc proc)
+{
+	bool watched = list_member_oid(frame.watched, proc->oid);
 
-	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
-	returns_set = ((Form_pg_proc) GETSTRUCT(tuple))->proretset;
-	ReleaseSysCache(tuple);
+	/* At the top level: a type's input function, a domain's check or an argument of EXECUTE. */
+	if (proc->prolang == ClanguageId || proc->prolang == INTERNALlanguageId)
+		return at_top_level() ? proc->oid >= FirstNormalObjectId && !is_encoding_conversion(proc)
+							  : watched && !frame.judged;
 
-	if (language == ClanguageId || language == INTERNALlanguageId)
-		return watched && !frame.judged;
-
-	/* An index matches only the inlined form, but a set's would hide its tables. */
-	if (language == SQLlanguageId && frame.planning)
-		return watched && returns_set;
+	/* Only the inlined form matches an index.  Inlining a set would hide whose tables it reads. */
+	if (proc->prolang == SQLlanguageId && frame.planning)
+		return proc->proretset || (!watched && frame.has_vouched_code);
 	return true;
 }
 
 static bool
 guard_needs_fmgr_hook(Oid function)
 {
-	return (previous_needs_hook && previous_needs_hook(function)) ||
-		   (known_subject() && must_follow(function));
+	HeapTuple tuple;
+	bool follow;
+
+	if (previous_needs_hook && previous_needs_hook(function))
+		return true;
+	if (!IsNormalProcessingMode() || !current_subject() ||
+		(!frame_is_judged() && !list_member_oid(frame.watched, function)))
+		return false;
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	follow = must_follow((Form_pg_proc) GETSTRUCT(tuple));
+	ReleaseSysCache(tuple);
+	return follow;
 }
 
 static void

@@ -16,6 +16,7 @@ typedef struct Frame
 	int depth;
 	bool judged;   /* SQL that runs here is the agent's own */
 	bool planning; /* the planner may inline SQL functions here */
+	bool has_vouched_code;
 	List *watched; /* functions inside which it is, whatever "judged" says */
 } Frame;
 

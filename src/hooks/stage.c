@@ -22,7 +22,8 @@ begin_stage(Stage *stage, const Subject *subject, const Facts *facts, bool plann
 	if (facts)
 	{
 		/* The planner calls SQL functions where the function hook cannot follow them. */
-		frame.judged = !(facts->flags & FACT_VOUCHED) || (planning && facts->watched);
+		frame.has_vouched_code = facts->flags & FACT_VOUCHED;
+		frame.judged = !frame.has_vouched_code || (planning && (facts->flags & FACT_WATCHED_SQL));
 		frame.planning = planning;
 		frame.watched = facts->watched;
 		frame.depth++;

@@ -18,7 +18,8 @@
  */
 static const char *const listed_catalogs[] = {
 	"pg_aggregate", "pg_am", "pg_amop", "pg_amproc", "pg_attrdef", "pg_attribute",
-	"pg_auth_members", "pg_cast", "pg_class", "pg_collation", "pg_constraint", "pg_conversion",
+	"pg_auth_members", "pg_available_extension_versions", "pg_available_extensions",
+	"pg_cast", "pg_class", "pg_collation", "pg_constraint", "pg_conversion",
 	"pg_database", "pg_default_acl", "pg_depend", "pg_description", "pg_enum", "pg_event_trigger",
 	"pg_extension", "pg_group", "pg_index", "pg_indexes", "pg_inherits", "pg_language",
 	"pg_matviews", "pg_namespace", "pg_opclass", "pg_operator", "pg_opfamily",
@@ -35,9 +36,9 @@ static const char *const unlisted_information_schema[] = {
 /* Refused whatever their volatility. */
 static const char *const refused_builtins[] = {
 	/* They read relations by name, or run SQL. */
-	"*_to_xml*", "ts_stat", "ts_rewrite",
+	"*_to_xml*", "ts_stat",
 	/* They show or change the state of the server. */
-	"pg_stat_*", "txid_*", "pg_current_*", "mxid_age", "pg_config", "pg_available_*",
+	"pg_stat_*", "txid_*", "pg_current_*", "mxid_age", "pg_config",
 	"pg_extension_update_paths", "pg_replication_*", "pg_get_replication_slots",
 	"pg_tablespace_databases", "pg_relation_filepath", "pg_filenode_relation", "pg_mcv_list_items",
 	"pg_numa_available", "pg_walfile_name*", "pg_split_walfile_name",
@@ -48,7 +49,7 @@ static const char *const harmless_volatile_builtins[] = {
 	"random", "random_normal", "array_sample", "array_shuffle", "gen_random_uuid", "uuidv4",
 	"uuidv7", "clock_timestamp", "timeofday", "pg_relation_size", "pg_table_size",
 	"pg_indexes_size", "pg_total_relation_size", "pg_database_size", "pg_partition_ancestors",
-	"pg_partition_tree",
+	"pg_partition_tree", "pg_tablespace_size",
 	/* TABLESAMPLE methods */
 	"bernoulli", "system", NULL};
 

@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -27,14 +28,22 @@ guard_is_guarded(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(role_is_guarded(PG_GETARG_OID(0)));
 }
 
-/* A WHERE or HAVING at any level that supplies the view's rows. */
+/* A join's condition that mentions a constant does more than pair rows. */
+static bool
+has_constant(Node *node, void *context)
+{
+	return node && (IsA(node, Const) || IsA(node, SQLValueFunction) || IsA(node, SubLink) ||
+					expression_tree_walker(node, has_constant, context));
+}
+
+/* A condition at any level that supplies the view's rows. */
 static bool
 filters_rows(const Query *query)
 {
 	ListCell *cell;
 
 	check_stack_depth();
-	if (query->havingQual || (query->jointree && query->jointree->quals))
+	if (query->havingQual || query->jointree->quals || has_constant((Node *) query->jointree, NULL))
 		return true;
 	foreach(cell, query->rtable)
 	{
