@@ -23,8 +23,14 @@
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #define A_CONST_VALUE(constant) ((Node *) &(constant)->val)
+
+/* Shared memory is requested at once, from _PG_init(). */
+typedef void (*shmem_request_hook_type)(void);
+#define INSTALL_SHMEM_REQUEST_HOOK(hook, previous) (hook)()
 #else
 #define A_CONST_VALUE(constant) ((constant)->isnull ? NULL : (Node *) &(constant)->val)
+#define INSTALL_SHMEM_REQUEST_HOOK(hook, previous) \
+	((previous) = shmem_request_hook, shmem_request_hook = (hook))
 #endif
 
 /* From 16 inheritance belongs to each grant, not to the member. */

@@ -2,7 +2,7 @@
  * guard.c
  *		Entry point.  A statement travels one way through the source:
  *
- *		hooks/ -> check/ -> problems -> refusal
+ *		hooks/ -> check/ -> problems -> refusal, or limits/
  *					^ policy/ and session/
  */
 #include "postgres.h"
@@ -11,10 +11,16 @@
 
 #include "compat.h"
 #include "hooks/hooks.h"
+#include "limits/memory.h"
+#include "limits/slots.h"
+#include "session/mode.h"
 #include "session/subject.h"
+#include "session/workers.h"
 #include "settings.h"
 
 PG_MODULE_MAGIC;
+
+static SharedArea *const shared_areas[] = {&mode_area, &workers_area, &slots_area, NULL};
 
 extern PGDLLEXPORT void _PG_init(void);
 
@@ -27,10 +33,16 @@ _PG_init(void)
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 
+	reserve_shared_areas(shared_areas);
+	report_memory_limit_support();
 	subject_init();
+
+	install_login_hook();
 	install_parse_hook();
 	install_utility_hook();
 	install_planner_hook();
 	install_executor_hooks();
 	install_function_hooks();
+	install_fast_path_hook();
+	install_error_hook();
 }

@@ -191,9 +191,8 @@ append_problems_json(StringInfo json, List *problems, const char *source)
 }
 
 void
-refuse(List *problems, const char *source)
+word_refusal(ErrorData *error, List *problems, const char *source)
 {
-	char *message = refusal_message(problems);
 	StringInfoData detail;
 
 	initStringInfo(&detail);
@@ -201,6 +200,19 @@ refuse(List *problems, const char *source)
 	append_problems_json(&detail, problems, source);
 	appendStringInfoChar(&detail, '}');
 
-	ereport(ERROR, errcode(problems_sqlstate(problems)), errmsg_internal("%s", message),
-			errdetail_internal("%s", detail.data));
+	error->sqlerrcode = problems_sqlstate(problems);
+	error->message = refusal_message(problems);
+	error->detail = detail.data;
+	error->detail_log = NULL;
+	error->hint = NULL;
+}
+
+void
+refuse(List *problems, const char *source)
+{
+	ErrorData words;
+
+	word_refusal(&words, problems, source);
+	ereport(ERROR, errcode(words.sqlerrcode), errmsg_internal("%s", words.message),
+			errdetail_internal("%s", words.detail));
 }

@@ -16,6 +16,9 @@ extern char *refusal_message(List *problems);
 /* Appends the problems as a JSON array. */
 extern void append_problems_json(StringInfo json, List *problems, const char *source);
 
+/* Puts the refusal in place of what an error said. */
+extern void word_refusal(ErrorData *error, List *problems, const char *source);
+
 extern void refuse(List *problems, const char *source) pg_attribute_cold;
 
 /* At most max_bytes of the text, cut at a character boundary and marked if cut. */

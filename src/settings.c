@@ -11,6 +11,7 @@
 #include "utils/varlena.h"
 
 #include "compat.h"
+#include "session/mode.h"
 #include "session/subject.h"
 #include "settings.h"
 
@@ -197,7 +198,8 @@ define_limit(const LimitSetting *s)
 			/* The server asserts that an enum variable starts at its default. */
 			*(int *) field = s->boot_value;
 			DefineCustomEnumVariable(s->name, s->description, NULL, field, s->boot_value,
-									 s->options, PGC_SUSET, s->flags, NULL, assign_int, NULL);
+									 s->options, PGC_SUSET, s->flags, NULL,
+									 s->offset == FIELD(mode) ? assign_mode : assign_int, NULL);
 			break;
 		case LIMIT_INT:
 			DefineCustomIntVariable(s->name, s->description, "-1 lifts the limit.", field,

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "check/check.h"
+#include "session/mode.h"
 
 /* Without a policy every relation is forbidden, and saying so would only mislead. */
 static void
@@ -23,16 +24,30 @@ replace_problems(Check *check, Rule rule, const char *message, const char *fix)
 	check->problems = problems;
 }
 
+/* Housekeeping and pings always pass, and its own verdict is all that a SET needs. */
+static bool
+is_exempt(const Check *check)
+{
+	return check->facts.kind <= QUERY_PING &&
+		   !has_problem(check->problems, RULE_STATEMENT_NOT_ALLOWED);
+}
+
+bool
+check_blocked(Check *check)
+{
+	if (likely(mode_of(check->subject) != MODE_BLOCK) || is_exempt(check))
+		return false;
+	replace_problems(check, RULE_BLOCKED, "the DBA has blocked all queries for now",
+					 "no query can run until that ends, so stop and tell the user");
+	return true;
+}
+
 void
 check_availability(Check *check)
 {
 	const Policy *policy;
 
-	/* Housekeeping and pings always pass, and its own verdict is all that a SET needs. */
-	if (check->facts.kind <= QUERY_PING &&
-		!has_problem(check->problems, RULE_STATEMENT_NOT_ALLOWED))
-		return;
-	if (!IsTransactionState())
+	if (is_exempt(check) || check_blocked(check) || !IsTransactionState())
 		return;
 
 	policy = policy_for(check->subject);

@@ -58,6 +58,7 @@ extern void forbid_statement(Check *check, const char *what, int location);
 /* message.c: the statement at this offset, and all that follow it in the text. */
 extern bool more_statements_follow(const char *source, const Query *statement);
 extern void check_message(Check *check, const char *source, int location);
+extern bool check_text_size(Check *check, const char *source);
 extern void forbid_several_statements(Check *check);
 
 /* query.c */
@@ -74,6 +75,7 @@ extern void locate_relations(List *problems, const char *source);
 
 /* availability.c: refusals that are not the query's fault.  They replace its lesser problems. */
 extern void check_availability(Check *check);
+extern bool check_blocked(Check *check);
 
 /* setting.c */
 extern bool setting_is_harmless(const char *name);

@@ -1,6 +1,6 @@
 /*
  * message.c
- *		Messages of several statements.
+ *		The message as a whole: its size, and how many statements it holds.
  *
  * The server analyzes each statement only when the one before it has run, but
  * the verdict is needed before the first.  So the later ones are sorted here by
@@ -227,4 +227,23 @@ check_message(Check *check, const char *source, int location)
 		return;
 	for (int i = 1; i < Min(list_length(statements), MAX_STATEMENTS_ANALYZED); i++)
 		add_problems_of(check, source, list_nth(statements, i));
+}
+
+/* False if the text is too long for any other check to be worth its time. */
+bool
+check_text_size(Check *check, const char *source)
+{
+	int limit = check->subject->limits.max_query_bytes;
+	size_t size = limit == NO_LIMIT || !source ? 0 : strlen(source);
+
+	if (likely(size == 0 || size <= limit))
+		return true;
+	problem_set_numbers(
+		add_problem(
+			&check->problems, RULE_QUERY_TOO_LARGE, NULL, -1,
+			psprintf("the query's text is %zu bytes long, over the limit of %s", size,
+					 format_quantity(limit, GUC_UNIT_BYTE)),
+			"shorten it: use a range, a join or a subquery in place of long lists of values"),
+		limit, (double) size);
+	return false;
 }

@@ -14,6 +14,7 @@
 #include "check/check.h"
 #include "names.h"
 #include "refusal.h"
+#include "session/mode.h"
 
 /* clang-format off */
 static const char *const harmless_settings[] = {
@@ -105,7 +106,7 @@ check_named_call(Check *check, FuncExpr *call, Datum name_datum)
 	check_setting(check, name, false, call->location);
 
 	/* The one edit that guard makes to a tree: asking succeeds, and changes nothing. */
-	if (pinned)
+	if (pinned && is_enforced(check->subject))
 		lsecond(call->args) = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
 										CStringGetTextDatum(pinned), false, false);
 }

@@ -9,11 +9,12 @@
 
 #include "hooks/hooks.h"
 #include "refusal.h"
+#include "session/mode.h"
 
 void
 enforce(Check *check, const char *source)
 {
-	if (likely(!check->problems))
+	if (likely(!check->problems) || !is_enforced(check->subject))
 		return;
 
 	/* A position means something only in the text that the client has just sent. */

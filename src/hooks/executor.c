@@ -1,29 +1,53 @@
 /*
  * executor.c
- *		Judges the plan at each execution, and brackets the run.
+ *		Judges the plan at each execution, and runs it within the limits.
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "executor/executor.h"
 #include "utils/plancache.h"
 
 #include "compat.h"
+#include "hooks/execution.h"
 #include "hooks/hooks.h"
 #include "hooks/stage.h"
 #include "hooks/stamp.h"
+#include "session/mode.h"
+#include "session/workers.h"
 
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 static ExecutorEnd_hook_type next_end;
 
+/* The agent's own query, as against a function's or a parallel worker's share of one. */
+#define is_agents_query() (at_top_level() && !IsParallelWorker())
+
+/* False for a plan that nobody judged, such as that of a cursor from a vouched function. */
+static bool
+read_facts(const QueryDesc *desc, Facts *facts)
+{
+	*facts = (Facts){.kind = QUERY_DATA, .flags = FACT_VOUCHED, .limit = NO_LIMIT};
+	if (!IsParallelWorker() || !at_top_level())
+		return read_plan_stamp(desc->plannedstmt, facts);
+	leader_facts(facts);
+	return true;
+}
+
 static void
 start_and_judge(Check *check, QueryDesc *desc, int flags)
 {
+	Cost cost;
+
 	next_start(desc, flags);
 	if (check->nested)
 		return;
-	check_plan(check, desc, plan_cost(desc));
+
+	cost = plan_cost(desc);
+	check_plan(check, desc, cost);
+	check_availability(check);
 	enforce(check, desc->sourceText);
+	begin_execution(check->subject, desc, &check->facts)->cost = cost;
 }
 
 static void
@@ -40,9 +64,9 @@ guard_executor_start(QueryDesc *desc, int flags)
 	}
 
 	check = (Check){.subject = subject,
-					.nested = !at_top_level(),
+					.nested = !is_agents_query(),
 					.explain_only = flags & EXEC_FLAG_EXPLAIN_ONLY};
-	if (!read_plan_stamp(desc->plannedstmt, &check.facts) && !check.nested)
+	if (!read_facts(desc, &check.facts) && !check.nested && is_enforced(subject))
 	{
 		/* The role became guarded after the plan was fetched from the cache. */
 		ResetPlanCache();
@@ -50,28 +74,73 @@ guard_executor_start(QueryDesc *desc, int flags)
 				errmsg("guard: the statement was planned before this role was guarded; send it "
 					   "again"));
 	}
+	if (!check.nested)
+		refresh_statement_timer();
 
-	begin_stage(&stage, subject, &check.facts, false);
+	stage = (Stage){.subject = subject, .facts = &check.facts};
 	RUN_STAGE(&stage, start_and_judge(&check, desc, flags));
+}
+
+static void
+run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PARAMS)
+{
+	DestReceiver *dest = desc->dest;
+	Check check = {.subject = subject, .facts = execution->facts};
+
+	/* A cursor may be older than the block. */
+	check_blocked(&check);
+	enforce(&check, NULL);
+	admit_execution(subject, execution);
+
+	/* MOVE and EXPLAIN ANALYZE return no rows.  After an error the portal cannot run again. */
+	if (dest->mydest != DestNone)
+		desc->dest = meter_before(&execution->meter, dest, GetPerTupleMemoryContext(desc->estate));
+	next_run(EXECUTOR_RUN_ARGS);
+	desc->dest = dest;
+
+	suspend_execution(subject, execution, count != 0);
+}
+
+static void
+run_guarded(const Subject *subject, EXECUTOR_RUN_PARAMS)
+{
+	Execution *execution = is_agents_query() ? find_execution(desc) : NULL;
+	Facts facts;
+	Stage stage = {.subject = subject, .facts = &facts};
+
+	if (execution)
+		facts = execution->facts;
+	else
+		(void) read_facts(desc, &facts);
+	if (desc->plannedstmt->parallelModeNeeded)
+		tell_workers_facts(&facts);
+
+	if (!is_agents_query())
+	{
+		RUN_STAGE(&stage, next_run(EXECUTOR_RUN_ARGS));
+		return;
+	}
+
+	if (!execution)
+		execution = begin_execution(subject, desc, &facts);
+	stage.desc = desc;
+	RUN_STAGE(&stage, run_within_limits(subject, execution, EXECUTOR_RUN_ARGS));
 }
 
 static void
 guard_executor_run(EXECUTOR_RUN_PARAMS)
 {
+	static const Facts vouched = {.flags = FACT_VOUCHED};
 	const Subject *subject = current_subject();
-	Facts facts = {.flags = FACT_VOUCHED};
-	Stage stage;
 
-	if (!subject || !frame_is_judged())
+	if (subject && frame_is_judged())
 	{
-		next_run(EXECUTOR_RUN_ARGS);
+		run_guarded(subject, EXECUTOR_RUN_ARGS);
 		return;
 	}
-
-	/* A cursor that a vouched function opened has no stamp. */
-	(void) read_plan_stamp(desc->plannedstmt, &facts);
-	begin_stage(&stage, subject, &facts, false);
-	RUN_STAGE(&stage, next_run(EXECUTOR_RUN_ARGS));
+	if (subject)
+		tell_workers_facts(&vouched);
+	next_run(EXECUTOR_RUN_ARGS);
 }
 
 static void

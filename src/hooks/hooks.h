@@ -8,16 +8,16 @@
 
 #include "check/check.h"
 
+extern void install_login_hook(void);
 extern void install_parse_hook(void);
 extern void install_utility_hook(void);
 extern void install_planner_hook(void);
 extern void install_executor_hooks(void);
 extern void install_function_hooks(void);
+extern void install_fast_path_hook(void);
+extern void install_error_hook(void);
 
 /* Acts on a finished check.  "source" is the text that it was made on. */
 extern void enforce(Check *check, const char *source);
-
-/* The utility statement that is running at the top level, or NULL. */
-extern Node *running_utility(void);
 
 #endif /* GUARD_HOOKS_H */

@@ -18,6 +18,7 @@ typedef struct Frame
 	bool planning; /* the planner may inline SQL functions here */
 	bool has_vouched_code;
 	List *watched; /* functions inside which it is, whatever "judged" says */
+	Node *utility; /* the utility statement that is running at this depth, or NULL */
 } Frame;
 
 extern Frame frame;

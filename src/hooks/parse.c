@@ -12,6 +12,7 @@
 #include "hooks/hooks.h"
 #include "hooks/stage.h"
 #include "hooks/stamp.h"
+#include "limits/clock.h"
 
 static post_parse_analyze_hook_type previous_hook;
 
@@ -29,7 +30,7 @@ is_in_shared_message(const char *source)
 static bool
 judge_message(Check *check, const char *source, const Query *statement)
 {
-	if (check->nested || source != debug_query_string || running_utility())
+	if (check->nested || source != debug_query_string || frame.utility)
 		return false;
 	if (is_in_shared_message(source))
 		return true;
@@ -46,7 +47,15 @@ static void
 judge_statement(const Subject *subject, const char *source, Query *statement)
 {
 	Check check = {.subject = subject, .nested = !at_top_level(), .facts.limit = NO_LIMIT};
-	bool preparing = running_utility() && IsA(running_utility(), PrepareStmt);
+	bool preparing = frame.utility && IsA(frame.utility, PrepareStmt);
+
+	if (!check.nested)
+	{
+		refresh_statement_timer();
+		note_activity();
+		if (!is_in_shared_message(source) && !check_text_size(&check, source))
+			enforce(&check, source);
+	}
 
 	check_statement(&check, statement);
 	if (judge_message(&check, source, statement) && check.query &&

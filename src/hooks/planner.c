@@ -11,6 +11,8 @@
 #include "hooks/hooks.h"
 #include "hooks/stage.h"
 #include "hooks/stamp.h"
+#include "limits/clock.h"
+#include "session/mode.h"
 
 static planner_hook_type next_planner;
 
@@ -31,7 +33,8 @@ judge_and_plan(Check *check, Query *query, const char *source, int options)
 		measure_rows(check, query, true);
 
 	plan = next_planner(query, source, options, check->params);
-	plan->jitFlags = PGJIT_NONE;
+	if (is_enforced(check->subject))
+		plan->jitFlags = PGJIT_NONE;
 	stamp_plan(plan, &check->facts);
 	return plan;
 }
@@ -68,7 +71,10 @@ guard_planner(Query *query, const char *source, int options, ParamListInfo param
 		ResetPlanCache();
 	}
 
-	begin_stage(&stage, subject, &check.facts, true);
+	if (!check.nested)
+		refresh_statement_timer();
+
+	stage = (Stage){.subject = subject, .facts = &check.facts, .planning = true};
 	RUN_STAGE(&stage, plan = judge_and_plan(&check, query, source, options));
 	return plan;
 }

@@ -4,27 +4,43 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "access/xact.h"
 
 #include "hooks/stage.h"
+#include "limits/clock.h"
+#include "limits/memory.h"
+#include "limits/overrun.h"
+#include "limits/slots.h"
+#include "refusal.h"
+#include "session/mode.h"
 #include "session/pins.h"
 
 Frame frame;
 
 void
-begin_stage(Stage *stage, const Subject *subject, const Facts *facts, bool planning)
+begin_stage(Stage *stage)
 {
-	stage->subject = subject;
+	const Facts *facts = stage->facts;
+
 	stage->outer = frame;
 	stage->was_read_only = XactReadOnly;
-	XactReadOnly = true;
+	stage->context = CurrentMemoryContext;
 
+	/* A reload may have moved a pin, or switched the mode. */
+	if (at_top_level())
+		apply_pins(stage->subject);
+	if (is_enforced(stage->subject))
+		XactReadOnly = true;
+
+	frame.utility = stage->utility;
 	if (facts)
 	{
 		/* The planner calls SQL functions where the function hook cannot follow them. */
 		frame.has_vouched_code = facts->flags & FACT_VOUCHED;
-		frame.judged = !frame.has_vouched_code || (planning && (facts->flags & FACT_WATCHED_SQL));
-		frame.planning = planning;
+		frame.judged =
+			!frame.has_vouched_code || (stage->planning && (facts->flags & FACT_WATCHED_SQL));
+		frame.planning = stage->planning;
 		frame.watched = facts->watched;
 		frame.depth++;
 	}
@@ -38,6 +54,43 @@ end_stage(const Stage *stage)
 	/* After RESET ROLE the transaction may write again. */
 	if (!stage->subject->is_login)
 		XactReadOnly = stage->was_read_only;
+
+	/* The statement may have been SET or set_config(). */
 	if (known_subject())
 		apply_pins(known_subject());
+	if (at_top_level() && !IsParallelWorker())
+	{
+		release_slot();
+		note_activity();
+	}
+}
+
+/* Within PG_CATCH.  Returns if the error should go on as it is. */
+void
+fail_stage(const Stage *stage)
+{
+	int code = geterrcode();
+	Progress progress = {true, stage->desc, stage->facts ? stage->facts->relations : NIL};
+	MemoryContext error_context;
+	List *problems;
+
+	/* A function further up may catch the error, and must stay limited if it does. */
+	if (stage->outer.depth == 0)
+		lift_memory_limit();
+	end_stage(stage);
+
+	/* A worker's error is rethrown in the leader, and dealt with there. */
+	if (!at_top_level() || IsParallelWorker() ||
+		(code != ERRCODE_QUERY_CANCELED &&
+		 ERRCODE_TO_CATEGORY(code) != ERRCODE_INSUFFICIENT_RESOURCES))
+		return;
+
+	error_context = MemoryContextSwitchTo(stage->context);
+	problems = overrun_problems(stage->subject, CopyErrorData(), &progress);
+	if (problems)
+	{
+		FlushErrorState();
+		refuse(problems, NULL);
+	}
+	MemoryContextSwitchTo(error_context);
 }

@@ -11,30 +11,37 @@
 typedef struct Stage
 {
 	const Subject *subject;
+	const Facts *facts; /* if set, SQL that runs in this stage is nested beneath that query */
+	bool planning;
+	Node *utility;
+	QueryDesc *desc; /* if set, the plan to blame for a timeout */
+
+	/* The rest is stage.c's. */
 	Frame outer;
 	bool was_read_only;
+	MemoryContext context;
 } Stage;
 
-/*
- * Makes the transaction read-only.  With facts, SQL that runs until
- * end_stage() is nested beneath the query that they describe.
- */
-extern void begin_stage(Stage *stage, const Subject *subject, const Facts *facts, bool planning);
+extern void begin_stage(Stage *stage);
 extern void end_stage(const Stage *stage);
+extern void fail_stage(const Stage *stage) pg_attribute_cold;
 
-/* Runs the code, and ends the stage however that goes. */
+/* Runs the code read-only.  An error that means a limit was reached becomes a refusal. */
 #define RUN_STAGE(stage, code) \
 	do \
 	{ \
+		begin_stage(stage); \
 		PG_TRY(); \
 		{ \
 			code; \
 		} \
-		PG_FINALLY(); \
+		PG_CATCH(); \
 		{ \
-			end_stage(stage); \
+			fail_stage(stage); \
+			PG_RE_THROW(); \
 		} \
 		PG_END_TRY(); \
+		end_stage(stage); \
 	} while (0)
 
 #endif /* GUARD_STAGE_H */

@@ -5,20 +5,16 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_auth_members.h"
 #include "tcop/utility.h"
+#include "utils/inval.h"
 
 #include "compat.h"
 #include "hooks/hooks.h"
 #include "hooks/stage.h"
+#include "session/mode.h"
 
 static ProcessUtility_hook_type next_utility;
-static Node *running;
-
-Node *
-running_utility(void)
-{
-	return running;
-}
 
 static List *
 without_access_mode(List *options)
@@ -90,7 +86,23 @@ judge_utility(const Subject *subject, Node *statement, const char *source)
 	check_utility(&check, statement);
 	if (execute)
 		check_execute_arguments(&check, execute, source);
+	if (IsA(statement, FetchStmt))
+	{
+		/* A held cursor's rows come from a store, not from the executor. */
+		check.facts.kind = QUERY_DATA;
+		check_blocked(&check);
+	}
 	enforce(&check, source);
+}
+
+/* No cache covers pg_db_role_setting, so open connections would not hear of the change. */
+static void
+announce_role_limits(const AlterRoleSetStmt *statement)
+{
+	const char *name = statement->setstmt->name;
+
+	if (!name || pg_strncasecmp(name, "guard.", 6) == 0)
+		CacheInvalidateCatalog(AuthMemRelationId);
 }
 
 static void
@@ -100,13 +112,15 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 					  QueryCompletion *completion)
 {
 	const Subject *subject = current_subject();
-	Node *outer = running;
-	Stage stage;
+
+	/* Asked now, as ROLLBACK can free the tree. */
+	bool is_role_setting = IsA(planned->utilityStmt, AlterRoleSetStmt);
 
 	if (subject && frame_is_judged())
 	{
 		judge_utility(subject, planned->utilityStmt, source);
-		planned = without_pinned_settings(planned);
+		if (is_enforced(subject))
+			planned = without_pinned_settings(planned);
 	}
 
 	/* A savepoint would remember the stage's read-only flag, and it has nothing to write. */
@@ -116,20 +130,15 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 	else
 	{
 		/* Not nested: the query under EXPLAIN, EXECUTE or FETCH is the agent's own. */
-		begin_stage(&stage, subject, NULL, false);
-		running = planned->utilityStmt;
-		PG_TRY();
-		{
-			next_utility(planned, source, read_only_tree, context, params, environment, dest,
-						 completion);
-		}
-		PG_FINALLY();
-		{
-			running = outer;
-			end_stage(&stage);
-		}
-		PG_END_TRY();
+		Stage stage = {.subject = subject};
+
+		stage.utility = planned->utilityStmt;
+		RUN_STAGE(&stage, next_utility(planned, source, read_only_tree, context, params,
+									   environment, dest, completion));
 	}
+
+	if (is_role_setting)
+		announce_role_limits((AlterRoleSetStmt *) planned->utilityStmt);
 
 	/* The role may have changed, and a cached plan could come next. */
 	(void) current_subject();

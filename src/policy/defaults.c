@@ -72,6 +72,9 @@ static const struct
 	const char *const *relations;
 } extensions[] = {
 	{"pg_trgm", NAMES("*similarity_op", "*similarity_commutator_op", "show_limit")},
+	{"postgis", NAMES("st_asgeojson", "st_clusterkmeans", "st_generatepoints",
+					  "st_symmetricdifference", "find_srid", "_postgis_pgsql_version"),
+				NAMES("spatial_ref_sys", "geometry_columns", "geography_columns")},
 	{"unaccent", NAMES("unaccent")},
 	{"pgcrypto", NAMES("gen_random_uuid", "gen_random_bytes")},
 	{"uuid-ossp", NAMES("uuid_generate_*")},

@@ -4,13 +4,18 @@
  *
  * The variables are written directly.  Going through the settings machinery
  * would make the pins transactional, so that a rollback or a RESET could lift
- * them, and some are read before any hook fires.
+ * them.  They stay in place between statements, because the server reads some
+ * before any hook fires: it waits for a table's lock during parse analysis,
+ * where only statement_timeout can end the wait.
  */
 #include "postgres.h"
 
 #include "jit/jit.h"
+#include "storage/proc.h"
 #include "utils/plancache.h"
 
+#include "limits/memory.h"
+#include "session/mode.h"
 #include "session/pins.h"
 
 typedef struct Pin
@@ -18,44 +23,116 @@ typedef struct Pin
 	int *variable;
 	bool held;
 	int pinned; /* what guard last wrote */
-	int wanted; /* what the connection last asked for */
+	int wanted; /* what that replaced */
 } Pin;
 
 static Pin plan_cache_pin = {&plan_cache_mode};
+static Pin timeout_pin = {&StatementTimeout};
+static Pin idle_pin = {&IdleInTransactionSessionTimeout};
+static Pin temp_pin = {&temp_file_limit};
+static Pin log_pin = {&log_min_messages};
 static bool jit_wanted;
 
-static void
+/* What the connection itself last asked for. */
+static inline int
+own_value(const Pin *pin)
+{
+	return pin->held && *pin->variable == pin->pinned ? pin->wanted : *pin->variable;
+}
+
+static inline void
 hold(Pin *pin, int value)
 {
-	if (!pin->held || *pin->variable != pin->pinned)
-		pin->wanted = *pin->variable;
-	pin->held = true;
-	pin->pinned = *pin->variable = value;
+	int own = own_value(pin);
+
+	if (own != value)
+		*pin = (Pin){pin->variable, true, value, own};
+	*pin->variable = value;
+}
+
+/* The connection's own value stands if it is the lower.  One below "lowest" is no limit. */
+static inline void
+hold_at_most(Pin *pin, int ceiling, int lowest)
+{
+	int own = own_value(pin);
+
+	hold(pin, ceiling >= lowest && (own < lowest || own > ceiling) ? ceiling : own);
 }
 
 static void
 release(Pin *pin)
 {
-	if (pin->held && *pin->variable == pin->pinned)
-		*pin->variable = pin->wanted;
+	*pin->variable = own_value(pin);
 	pin->held = false;
+}
+
+static void
+release_limits(void)
+{
+	release(&plan_cache_pin);
+	release(&timeout_pin);
+	release(&idle_pin);
+	release(&temp_pin);
+	jit_enabled |= jit_wanted;
+	jit_wanted = false;
+	limit_memory(NO_LIMIT);
+}
+
+/* For this purpose LOG ranks between ERROR and FATAL. */
+static inline int
+log_rank(int level)
+{
+	return level == LOG || level == LOG_SERVER_ONLY ? 2 * ERROR + 1 : 2 * level;
+}
+
+bool
+reaches_log(int level)
+{
+	return log_rank(level) >= log_rank(own_value(&log_pin));
 }
 
 void
 apply_pins(const Subject *subject)
 {
+	const Limits *limits = &subject->limits;
+
+	/* The server shows emit_log_hook only the errors that it is going to log. */
+	hold(&log_pin, reaches_log(ERROR) ? own_value(&log_pin) : ERROR);
+
+	if (unlikely(!is_enforced(subject)))
+	{
+		release_limits();
+		return;
+	}
+
 	/* A generic plan is costed for other values than those it runs with. */
 	hold(&plan_cache_pin, PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN);
 
 	/* Compilation cannot be interrupted. */
 	jit_wanted |= jit_enabled;
 	jit_enabled = false;
+
+	hold_at_most(&timeout_pin, limits->timeout_ms, 1);
+	hold_at_most(&idle_pin, limits->idle_timeout_ms, 1);
+	hold_at_most(&temp_pin, limits->max_temp_kb, 0);
+	limit_memory(limits->max_memory_kb);
 }
 
 void
 release_pins(void)
 {
-	release(&plan_cache_pin);
-	jit_enabled |= jit_wanted;
-	jit_wanted = false;
+	release(&log_pin);
+	release_limits();
+}
+
+void
+shield_pins_from_reload(void)
+{
+	static const char *const names[] = {"statement_timeout", "idle_in_transaction_session_timeout",
+										"log_min_messages"};
+
+	release_pins();
+	for (int i = 0; i < lengthof(names); i++)
+		SetConfigOption(names[i], pstrdup(GetConfigOption(names[i], false, false)), PGC_SUSET,
+						PGC_S_OVERRIDE);
 }

@@ -13,4 +13,13 @@ extern void apply_pins(const Subject *subject);
 /* Gives the connection its own values back.  Reads no catalog and cannot fail. */
 extern void release_pins(void);
 
+/*
+ * A reload would overwrite the pins that the server reads before any hook can
+ * put them back.  After this, it leaves this connection's values of them alone.
+ */
+extern void shield_pins_from_reload(void);
+
+/* Whether a message of this level would be logged, were log_min_messages not pinned. */
+extern bool reaches_log(int level);
+
 #endif /* GUARD_PINS_H */

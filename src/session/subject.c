@@ -8,10 +8,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/parallel.h"
 #include "access/xact.h"
 #include "catalog/pg_auth_members.h"
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
+#include "storage/proc.h"
+#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/catcache.h"
 #include "utils/inval.h"
@@ -21,8 +24,10 @@
 
 #include "compat.h"
 #include "hooks/nesting.h"
+#include "limits/clock.h"
 #include "session/pins.h"
 #include "session/subject.h"
+#include "session/workers.h"
 
 static Subject *subject;
 static MemoryContext subject_context;
@@ -99,12 +104,17 @@ subject_of_role(Oid role)
 static Subject *
 resolve_subject(void)
 {
-	Oid login = GetAuthenticatedUserId();
+	Oid login;
 	Subject *result;
+
+	if (IsParallelWorker())
+		return OidIsValid(leader_role()) ? subject_of_role(leader_role()) : NULL;
 
 	/* Maintenance and replication processes run nobody's statements. */
 	if (MyBackendType != B_BACKEND || !IsUnderPostmaster)
 		return NULL;
+
+	login = GetAuthenticatedUserId();
 	if (role_is_guarded(login))
 		return subject_of_role(login);
 
@@ -161,6 +171,7 @@ static void
 refresh_subject(void)
 {
 	Oid previous_role = subject ? subject->role : InvalidOid;
+	int previous_timeout = StatementTimeout;
 	uint64 invalidations_before;
 	MemoryContext context;
 	MemoryContext caller;
@@ -188,10 +199,13 @@ refresh_subject(void)
 		ResetPlanCache();
 		recheck_role_after_transaction();
 	}
+	tell_workers_role(subject ? subject->role : InvalidOid);
 	if (subject)
 		apply_pins(subject);
 	else
 		release_pins();
+	if (StatementTimeout != previous_timeout && debug_query_string && !IsParallelWorker())
+		restart_statement_timer();
 }
 
 const Subject *

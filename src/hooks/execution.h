@@ -1,0 +1,34 @@
+/*
+ * execution.h
+ *		The state of one of the agent's queries, from executor start to end.
+ */
+#ifndef GUARD_EXECUTION_H
+#define GUARD_EXECUTION_H
+
+#include "lib/ilist.h"
+
+#include "check/check.h"
+#include "limits/clock.h"
+#include "limits/result.h"
+
+typedef struct Execution
+{
+	dlist_node link;
+	MemoryContextCallback on_free;
+	QueryDesc *desc;
+	Facts facts;
+	Cost cost;
+	Clock clock;
+	Meter meter;
+	bool noticed; /* the client has heard that there may be more rows */
+} Execution;
+
+/* Lives in the executor's memory, so no error can leave it behind. */
+extern Execution *begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts);
+extern Execution *find_execution(const QueryDesc *desc);
+
+/* Before and after each run or fetch.  The first may wait for a slot, and refuse. */
+extern void admit_execution(const Subject *subject, Execution *execution);
+extern void suspend_execution(const Subject *subject, Execution *execution, bool may_resume);
+
+#endif /* GUARD_EXECUTION_H */

@@ -1,0 +1,155 @@
+/*
+ * clock.c
+ *		Keeps the server's statement timer honest, and watches for stalled clients.
+ *
+ * guard has no timer of its own for statements: pins.c caps statement_timeout.
+ * But the server's timer starts afresh for each fetch, keeps running while a
+ * client is idle before Sync, and is off at COMMIT, where a held cursor runs.
+ *
+ * Likewise the server's idle timeout starts only after a Sync.  It misses a
+ * client that never sends one, and a client that stops reading its result, and
+ * both hold locks and a snapshot meanwhile.  The watchdog covers those.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/proc.h"
+#include "utils/timeout.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "limits/clock.h"
+#include "session/mode.h"
+
+/* Resetting the timer for less than this is not worth a system call. */
+#define SLACK_USECS 5000
+
+volatile uint32 rows_sent;
+
+static TimeoutId watchdog = MAX_TIMEOUTS;
+static volatile TimestampTz last_activity;
+static volatile int idle_limit_ms;
+
+/* Setting or stopping a timer that has fired would make its cancel look like the user's. */
+static void
+set_timer(TimestampTz deadline)
+{
+	if (get_timeout_indicator(STATEMENT_TIMEOUT, false))
+		return;
+	if (deadline)
+		enable_timeout_at(STATEMENT_TIMEOUT, deadline);
+	else
+		disable_timeout(STATEMENT_TIMEOUT, true);
+}
+
+static TimestampTz
+deadline_from(TimestampTz start)
+{
+	return StatementTimeout > 0 ? TimestampTzPlusMilliseconds(start, StatementTimeout) : 0;
+}
+
+void
+restart_statement_timer(void)
+{
+	set_timer(deadline_from(GetCurrentTimestamp()));
+}
+
+void
+stop_statement_timer(void)
+{
+	set_timer(0);
+}
+
+void
+refresh_statement_timer(void)
+{
+	TimestampTz message_start = GetCurrentStatementStartTimestamp();
+
+	if (get_timeout_active(STATEMENT_TIMEOUT) &&
+		get_timeout_start_time(STATEMENT_TIMEOUT) < message_start - SLACK_USECS)
+		set_timer(deadline_from(message_start));
+}
+
+void
+start_clock(Clock *clock)
+{
+	clock->paused_at = GetCurrentTimestamp();
+	clock->deadline = get_timeout_active(STATEMENT_TIMEOUT)
+						  ? get_timeout_finish_time(STATEMENT_TIMEOUT)
+						  : deadline_from(clock->paused_at);
+}
+
+void
+resume_clock(Clock *clock)
+{
+	bool active = get_timeout_active(STATEMENT_TIMEOUT);
+
+	if (!clock->deadline)
+		return;
+	clock->deadline += GetCurrentTimestamp() - clock->paused_at;
+	clock->owns_timer = !active;
+	if (!active ||
+		llabs(clock->deadline - get_timeout_finish_time(STATEMENT_TIMEOUT)) > SLACK_USECS)
+		set_timer(clock->deadline);
+}
+
+void
+pause_clock(Clock *clock, bool stop_timer)
+{
+	clock->paused_at = GetCurrentTimestamp();
+	if (clock->deadline && (stop_timer || clock->owns_timer))
+		set_timer(0);
+}
+
+/* A signal handler.  It is set lazily, so it sets itself again until the time is really up. */
+static void
+watchdog_fired(void)
+{
+	static uint32 rows_seen;
+	uint32 waiting_for = *(volatile uint32 *) &MyProc->wait_event_info;
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz due;
+
+	if (idle_limit_ms <= 0 || !known_subject() || !IsTransactionOrTransactionBlock())
+		return;
+
+	if (waiting_for != WAIT_EVENT_CLIENT_READ &&
+		(waiting_for != WAIT_EVENT_CLIENT_WRITE || rows_sent != rows_seen))
+		last_activity = now;
+	rows_seen = rows_sent;
+
+	due = TimestampTzPlusMilliseconds(Max(last_activity, GetCurrentStatementStartTimestamp()),
+									  idle_limit_ms);
+	if (now < due)
+	{
+		enable_timeout_at(watchdog, due);
+		return;
+	}
+
+	/* A blocked write is interrupted for nothing but termination. */
+	if (waiting_for == WAIT_EVENT_CLIENT_WRITE)
+		ProcDiePending = true;
+	else
+		IdleInTransactionSessionTimeoutPending = true;
+	InterruptPending = true;
+	SetLatch(MyLatch);
+}
+
+void
+note_activity(void)
+{
+	const Subject *subject = known_subject();
+	int limit = subject && is_enforced(subject) ? subject->limits.idle_timeout_ms : NO_LIMIT;
+	bool changed = limit != idle_limit_ms;
+
+	idle_limit_ms = limit;
+	if (limit <= 0)
+		return;
+	last_activity = GetCurrentTimestamp();
+
+	if (unlikely(watchdog == MAX_TIMEOUTS))
+		watchdog = RegisterTimeout(USER_TIMEOUT, watchdog_fired);
+	if (changed || !get_timeout_active(watchdog))
+		enable_timeout_after(watchdog, limit);
+}

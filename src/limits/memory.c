@@ -1,0 +1,126 @@
+/*
+ * memory.c
+ *		Bounds a process's memory with the soft RLIMIT_DATA.
+ *
+ * work_mem does not bound an aggregate's state or one huge value, and the
+ * kernel's OOM killer would restart the whole server.  Under this limit malloc()
+ * fails instead, which the server turns into an ordinary error.
+ *
+ * The limit stays in place between statements.  That covers parsing, which no
+ * hook precedes, and saves system calls.
+ */
+#include "postgres.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "utils/memutils.h"
+
+#include "limits/memory.h"
+#include "settings.h"
+
+static int wanted_kb = NO_LIMIT;
+static bool lifted;
+
+/* Both are from before this process was first limited. */
+static uint64 baseline;
+static struct rlimit original;
+
+#ifdef __linux__
+
+extern void __asan_init(void) __attribute__((weak));
+
+/* NULL if memory can be bounded here. */
+static const char *
+obstacle(void)
+{
+	if (__asan_init)
+		return "AddressSanitizer cannot run under a data size limit";
+	return access("/proc/self/statm", R_OK) == 0 ? NULL : "/proc is not readable";
+}
+
+#else
+
+static const char *
+obstacle(void)
+{
+	return "only Linux counts mapped memory against a process's data size limit";
+}
+
+#endif
+
+/* Zero if it is not known. */
+static uint64
+data_size(void)
+{
+	FILE *file = obstacle() ? NULL : fopen("/proc/self/statm", "r");
+	unsigned long pages = 0;
+
+	if (!file)
+		return 0;
+	if (fscanf(file, "%*u %*u %*u %*u %*u %lu", &pages) != 1)
+		pages = 0;
+	fclose(file);
+	return (uint64) pages * sysconf(_SC_PAGESIZE);
+}
+
+static void
+set_limit(int kilobytes)
+{
+	static bool measured;
+	struct rlimit limit;
+
+	if (!measured && kilobytes != NO_LIMIT)
+	{
+		baseline = getrlimit(RLIMIT_DATA, &original) == 0 ? data_size() : 0;
+		measured = true;
+	}
+	if (baseline == 0)
+		return;
+
+	limit = original;
+	if (kilobytes != NO_LIMIT)
+		limit.rlim_cur = Min(original.rlim_cur, baseline + (uint64) kilobytes * 1024);
+
+	/* This cannot fail, as the soft limit never rises above what it was. */
+	(void) setrlimit(RLIMIT_DATA, &limit);
+}
+
+void
+limit_memory(int kilobytes)
+{
+	if (likely(kilobytes == wanted_kb))
+		return;
+	wanted_kb = kilobytes;
+	if (!lifted)
+		set_limit(kilobytes);
+}
+
+static void
+restore_limit(void *arg)
+{
+	lifted = false;
+	set_limit(wanted_kb);
+}
+
+void
+lift_memory_limit(void)
+{
+	static MemoryContextCallback callback = {restore_limit};
+
+	if (lifted || wanted_kb == NO_LIMIT)
+		return;
+	lifted = true;
+	set_limit(NO_LIMIT);
+
+	/* The main loop resets this context once the abort is over.  A worker just exits. */
+	if (MessageContext)
+		MemoryContextRegisterResetCallback(MessageContext, &callback);
+}
+
+void
+report_memory_limit_support(void)
+{
+	if (obstacle())
+		ereport(LOG, errmsg("guard: guard.max_memory is not enforced: %s", obstacle()));
+}

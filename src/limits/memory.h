@@ -1,0 +1,20 @@
+/*
+ * memory.h
+ *		guard.max_memory.
+ */
+#ifndef GUARD_MEMORY_H
+#define GUARD_MEMORY_H
+
+/* Bounds this process's growth, or stops doing so for NO_LIMIT.  Cheap if nothing changes. */
+extern void limit_memory(int kilobytes);
+
+/*
+ * Makes room to report an error and abort.  The limit is back before the next
+ * message is read.  Allocates nothing.
+ */
+extern void lift_memory_limit(void);
+
+/* Logs why guard.max_memory has no effect, if that is so. */
+extern void report_memory_limit_support(void);
+
+#endif /* GUARD_MEMORY_H */

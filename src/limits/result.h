@@ -1,0 +1,29 @@
+/*
+ * result.h
+ *		guard.max_rows and guard.max_result_size, while a query runs.
+ */
+#ifndef GUARD_RESULT_H
+#define GUARD_RESULT_H
+
+#include "tcop/dest.h"
+
+#include "check/check.h"
+
+/* Counts rows on their way to another receiver, over all fetches of one query. */
+typedef struct Meter
+{
+	DestReceiver receiver;
+	DestReceiver *next;
+	int64 max_rows;
+	int64 max_bytes;
+	int64 rows;
+	int64 bytes;
+	MemoryContext scratch; /* reset for each row */
+} Meter;
+
+extern void init_meter(Meter *meter, const Subject *subject, QueryKind kind);
+
+/* The receiver to use in place of "next".  It refuses the row that passes a limit. */
+extern DestReceiver *meter_before(Meter *meter, DestReceiver *next, MemoryContext scratch);
+
+#endif /* GUARD_RESULT_H */

@@ -1,0 +1,21 @@
+/*
+ * mode.h
+ *		The mode that is in force for a role.
+ */
+#ifndef GUARD_MODE_H
+#define GUARD_MODE_H
+
+#include "session/subject.h"
+#include "shared.h"
+
+extern SharedArea mode_area;
+
+/* The role's guard.mode, unless the server's is "block". */
+extern GuardMode mode_of(const Subject *subject);
+
+#define is_enforced(subject) (mode_of(subject) != MODE_AUDIT)
+
+/* The assign hook of guard.mode. */
+extern void assign_mode(int mode, void *extra);
+
+#endif /* GUARD_MODE_H */
