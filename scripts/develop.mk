@@ -1,7 +1,7 @@
 # Targets for trying guard out and working on it. Each gets the tools it needs,
 # and none writes to the installation that PG_CONFIG names.
 
-DEVELOPER_TARGETS = setup venv demo test regress pytest lint format
+DEVELOPER_TARGETS = setup venv demo test test-all regress pytest lint format
 .PHONY: $(DEVELOPER_TARGETS) installcheck
 
 export PG_CONFIG
@@ -11,6 +11,7 @@ setup:
 
 venv:
 	@scripts/install-packages server python
+	@scripts/install-packages test
 	@scripts/make-venv build/venv test/requirements.txt
 
 demo: setup
@@ -18,6 +19,19 @@ demo: setup
 
 test: venv
 	@scripts/with-stage build/venv/bin/python scripts/run_tests.py $(REGRESS)
+
+# What "make test" leaves out: frameworks, other runtimes and other major versions.
+test-all: venv
+	@scripts/install-packages test-all
+	@scripts/make-venv build/all-venv test/requirements.txt test/heavy/requirements.txt
+	@$(MAKE) -s -f scripts/develop.mk build/node/installed
+	@build/all-venv/bin/python scripts/run_all_tests.py $(REGRESS)
+
+build/node/installed: test/heavy/package.json test/heavy/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci --silent --no-audit --no-fund --ignore-scripts
+	touch $@
 
 # make regress REGRESS='limit cost'
 regress: setup

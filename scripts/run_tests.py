@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,10 +18,10 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 REGRESS_PASSED = re.compile(r"^(?:ok \d+|test \S+ +\.\.\. ok) ", re.MULTILINE)
 
 
-def run_regression_tests(names: list[str]) -> Counter[str]:
+def run_regression_tests(names: list[str], launcher: Sequence[str] = ()) -> Counter[str]:
     summary = CHECKOUT / "regression.out"
     summary.unlink(missing_ok=True)
-    status = subprocess.call([CHECKOUT / "scripts" / "regress", *names])
+    status = subprocess.call([*launcher, CHECKOUT / "scripts" / "regress", *names])
     passed = len(REGRESS_PASSED.findall(summary.read_text())) if summary.exists() else 0
 
     differences = CHECKOUT / "regression.diffs"
@@ -36,11 +37,12 @@ def outcome(case: ElementTree.Element) -> str:
     return "skipped" if "skipped" in marks else "passed"
 
 
-def run_pytest() -> Counter[str]:
+def run_pytest(arguments: Sequence[str] = (), launcher: Sequence[str] = ()) -> Counter[str]:
     with tempfile.TemporaryDirectory() as folder:
-        report = Path(folder) / "report.xml"
-        status = subprocess.call([sys.executable, "-m", "pytest", f"--junit-xml={report}"], cwd=CHECKOUT)
-        counts = Counter(map(outcome, ElementTree.parse(report).iter("testcase")) if report.exists() else [])
+        results = Path(folder) / "results.xml"
+        command = [*launcher, sys.executable, "-m", "pytest", f"--junit-xml={results}", *arguments]
+        status = subprocess.call(command, cwd=CHECKOUT)
+        counts = Counter(map(outcome, ElementTree.parse(results).iter("testcase")) if results.exists() else [])
 
     # A run that broke down is a failure even when no test says so.
     if status and not counts["failed"]:
@@ -48,11 +50,11 @@ def run_pytest() -> Counter[str]:
     return counts
 
 
-def main(names: list[str]) -> int:
-    counts = run_regression_tests(names) + run_pytest()
+def report(counts: Counter[str]) -> int:
+    """Print the total, and return the exit status."""
     print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(report(run_regression_tests(sys.argv[1:]) + run_pytest()))

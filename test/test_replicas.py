@@ -1,0 +1,141 @@
+"""The deployments of docs/replica.md, behind a primary that does not preload guard."""
+
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from cluster import CHECKOUT, wait_until
+from recipes import code_blocks
+from verdicts import refusal, value
+
+ITEMS = "SELECT count(*) FROM shop.items"
+
+
+@pytest.fixture
+def standby(start_cluster):
+    """The policy arrives by replay, after the standby has started."""
+    primary = start_cluster(preload=[])
+    standby = start_cluster(standby_of=primary)
+    primary.psql(Path(__file__).with_name("shop.sql"))
+    standby.wait_for_replay()
+    return standby
+
+
+def on_primary(standby, sql):
+    standby.primary.psql(sql)
+    standby.wait_for_replay()
+
+
+def assert_guarded(agent):
+    assert value(agent, ITEMS) == 3
+    assert refusal(agent, "TABLE secrets").rules == {"relation_not_allowed"}
+    assert refusal(agent, "SELECT pg_sleep(0)").rules == {"function_not_allowed"}
+    assert refusal(agent, "DELETE FROM shop.items").rules == {"statement_not_allowed"}
+    assert refusal(agent, "TABLE shop.orders").rules == {"limit_required"}
+    agent.execute("BEGIN READ WRITE")
+    assert value(agent, "SHOW transaction_read_only") == "on"
+    agent.execute("COMMIT")
+
+
+def test_verdicts_hold_on_a_standby_and_after_its_promotion(standby):
+    agent = standby.connect("llm_agent")
+    assert value(agent, "SELECT pg_is_in_recovery()")
+    assert_guarded(agent)
+
+    standby.primary.stop()
+    standby.run("pg_ctl", "-D", standby.data, "--wait", "promote")
+    wait_until(lambda: not value(agent, "SELECT pg_is_in_recovery()"), "the promotion")
+    assert_guarded(agent)
+    assert_guarded(standby.connect("llm_agent"))
+
+    standby.psql("SELECT guard.deny('llm_agent', 'shop.items')")
+    assert refusal(agent, ITEMS).rules == {"relation_not_allowed"}
+
+
+def test_changes_on_the_primary_reach_an_open_connection(standby):
+    agent = standby.connect("llm_agent")
+    assert value(agent, ITEMS, prepare=True) == 3
+    assert refusal(agent, "TABLE secrets").rules == {"relation_not_allowed"}
+
+    on_primary(standby, "SELECT guard.deny('llm_agent', 'shop.items', use_instead => 'shop.orders')")
+    assert "use shop.orders instead" in refusal(agent, ITEMS, prepare=True).message
+
+    on_primary(standby, "SELECT guard.allow('llm_agent', 'public.secrets')")
+    assert value(agent, "TABLE secrets") == "hidden"
+
+
+def test_role_limits_reach_new_connections_and_with_a_role_change_open_ones(standby):
+    orders = "SELECT count(*) FROM shop.orders"
+    agent = standby.connect("llm_agent")
+    assert value(agent, orders) == 20000
+
+    on_primary(standby, "ALTER ROLE llm_agent SET guard.max_cost = 10")
+    assert refusal(standby.connect("llm_agent"), orders).rules == {"cost_too_high"}
+    on_primary(standby, "ALTER ROLE llm_agent LOGIN")
+    assert refusal(agent, orders).rules == {"cost_too_high"}
+
+
+def test_the_primary_rejects_the_role_and_its_members(standby):
+    primary = standby.primary
+    on_primary(standby, "CREATE ROLE chatbot LOGIN IN ROLE llm_agent")
+    assert primary.psql("TABLE secrets", user="llm_agent") == "hidden"
+
+    hba = primary.data / "pg_hba.conf"
+    hba.write_text(code_blocks("replica.md", "Streaming standby")[0][1] + hba.read_text())
+    primary.reload()
+    for role in ("llm_agent", "chatbot"):
+        with pytest.raises(psycopg.OperationalError, match=r"pg_hba\.conf rejects"):
+            primary.connect(role)
+        assert value(standby.connect(role), ITEMS) == 3
+
+
+def test_the_standby_alone_can_stop_the_agent(standby):
+    agent = standby.connect("llm_agent")
+    assert value(agent, ITEMS) == 3
+    standby.psql(code_blocks("replica.md", "Stopping the agent")[0][1])
+    wait_until(lambda: value(agent, "SHOW guard.mode") == "block", "the reload")
+    assert refusal(agent, ITEMS).rules == {"blocked"}
+
+
+def test_a_logical_replica_has_its_own_policy(start_cluster):
+    primary = start_cluster(preload=[], settings={"wal_level": "logical"})
+    replica = start_cluster()
+    for server in (primary, replica):
+        server.psql(CHECKOUT / "policies" / "pix_schema.sql")
+        server.psql("TRUNCATE customers, pix_charges, analytics.pix_transactions")
+    add_customer = "INSERT INTO customers VALUES ({}, 'Name', 'name@example.com', '0', 'Natal', false)"
+    primary.psql(add_customer.format(1))
+
+    (_, publish), (_, subscribe) = code_blocks("replica.md", "Logical replica")
+    assert "host=primary.example.com" in subscribe
+    primary.psql(publish)
+    replica.psql(subscribe.replace("host=primary.example.com", f"host={primary.home} user=postgres"))
+    replica.psql(CHECKOUT / "policies" / "pix.sql")
+
+    agent = replica.connect("llm_agent")
+    customers = "SELECT count(*) FROM analytics.customers_v"
+    wait_until(lambda: value(agent, customers) == 1, "the first copy")
+    primary.psql(add_customer.format(2))
+    wait_until(lambda: value(agent, customers) == 2, "the new row")
+    assert "use analytics.customers_v instead" in refusal(agent, "SELECT cpf FROM customers LIMIT 1").message
+    assert refusal(agent, "DELETE FROM analytics.pix_transactions").rules == {"statement_not_allowed"}
+
+
+def test_published_rules_reach_an_open_connection_on_the_subscriber(start_cluster):
+    primary = start_cluster(preload=[], settings={"wal_level": "logical"})
+    replica = start_cluster()
+    for server in (primary, replica):
+        server.psql(Path(__file__).with_name("shop.sql"))
+    primary.psql("CREATE PUBLICATION everything FOR ALL TABLES")
+    replica.psql(f"""CREATE SUBSCRIPTION everything CONNECTION 'host={primary.home} user=postgres'
+                     PUBLICATION everything WITH (copy_data = false)""")
+    agent = replica.connect("llm_agent")
+    assert value(agent, ITEMS) == 3
+
+    primary.psql("SELECT guard.deny('llm_agent', 'shop.items')")
+    wait_until(lambda: replica.psql("SELECT count(*) FROM guard.policy") == "2", "the rule")
+    # The row can be seen a moment before the commit's invalidations are sent, but not before the next commit.
+    primary.psql("INSERT INTO shop.items VALUES (4)")
+    wait_until(lambda: replica.psql(ITEMS) == "4", "the next transaction")
+    assert refusal(agent, ITEMS).rules == {"relation_not_allowed"}
