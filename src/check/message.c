@@ -157,6 +157,18 @@ check_raw_statement(Check *check, Node *statement)
 	}
 }
 
+/* True if they may share a message. */
+bool
+check_raw_statements(Check *check, List *statements)
+{
+	bool may_share = true;
+	ListCell *cell;
+
+	foreach(cell, statements)
+		may_share &= check_raw_statement(check, lfirst_node(RawStmt, cell)->stmt);
+	return may_share;
+}
+
 typedef struct LaterStatement
 {
 	Check check;
@@ -209,7 +221,6 @@ void
 check_message(Check *check, const char *source, int location)
 {
 	List *statements = NIL;
-	bool may_share = true;
 	ListCell *cell;
 
 	/* Those before it ran before SET ROLE made the connection guarded. */
@@ -217,9 +228,7 @@ check_message(Check *check, const char *source, int location)
 		if (lfirst_node(RawStmt, cell)->stmt_location >= location)
 			statements = lappend(statements, lfirst(cell));
 
-	foreach(cell, statements)
-		may_share &= check_raw_statement(check, lfirst_node(RawStmt, cell)->stmt);
-	if (may_share)
+	if (check_raw_statements(check, statements))
 		return;
 	forbid_several_statements(check);
 

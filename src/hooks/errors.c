@@ -11,6 +11,8 @@
 
 #include "access/parallel.h"
 #include "miscadmin.h"
+#include "parser/parser.h"
+#include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
 #include "hooks/hooks.h"
@@ -18,6 +20,7 @@
 #include "limits/memory.h"
 #include "limits/overrun.h"
 #include "refusal.h"
+#include "session/mode.h"
 #include "session/pins.h"
 
 static emit_log_hook_type previous_hook;
@@ -30,6 +33,15 @@ amend(const Subject *subject, ErrorData *error)
 	Progress progress = {.analyzed = false};
 	List *problems = overrun_problems(subject, error, &progress);
 
+	if (!problems && is_enforced(subject) && debug_query_string && error->message_id &&
+		strcmp(error->message_id, "cannot insert multiple commands into a prepared statement") == 0)
+	{
+		Check check = {.subject = subject};
+
+		(void) check_raw_statements(&check, raw_parser(debug_query_string, RAW_PARSE_DEFAULT));
+		forbid_several_statements(&check);
+		problems = check.problems;
+	}
 	if (problems)
 		word_refusal(error, problems, NULL);
 }
