@@ -31,6 +31,34 @@ static TimeoutId watchdog = MAX_TIMEOUTS;
 static volatile TimestampTz last_activity;
 static volatile int idle_limit_ms;
 
+/* A signal handler.  The client's next message starts the timer again. */
+static void
+reprieve_fired(void)
+{
+	if (*(volatile uint32 *) &MyProc->wait_event_info == WAIT_EVENT_CLIENT_READ &&
+		known_subject() && is_enforced(known_subject()))
+		disable_timeout(STATEMENT_TIMEOUT, true);
+}
+
+/*
+ * No hook marks the end of a Parse or a Bind, and the timer runs on after them.
+ * So look, just before it fires, whether it is only the client that is slow.
+ */
+static void
+schedule_reprieve(void)
+{
+	static TimeoutId reprieve = MAX_TIMEOUTS;
+	TimestampTz due;
+
+	if (!get_timeout_active(STATEMENT_TIMEOUT))
+		return;
+	if (unlikely(reprieve == MAX_TIMEOUTS))
+		reprieve = RegisterTimeout(USER_TIMEOUT, reprieve_fired);
+	due = get_timeout_finish_time(STATEMENT_TIMEOUT) - 1;
+	if (!get_timeout_active(reprieve) || get_timeout_finish_time(reprieve) != due)
+		enable_timeout_at(reprieve, due);
+}
+
 /* Setting or stopping a timer that has fired would make its cancel look like the user's. */
 static void
 set_timer(TimestampTz deadline)
@@ -69,6 +97,7 @@ refresh_statement_timer(void)
 	if (get_timeout_active(STATEMENT_TIMEOUT) &&
 		get_timeout_start_time(STATEMENT_TIMEOUT) < message_start - SLACK_USECS)
 		set_timer(deadline_from(message_start));
+	schedule_reprieve();
 }
 
 void

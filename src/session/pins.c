@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "jit/jit.h"
 #include "storage/proc.h"
 #include "utils/plancache.h"
@@ -22,8 +23,9 @@ typedef struct Pin
 {
 	int *variable;
 	bool held;
-	int pinned; /* what guard last wrote */
-	int wanted; /* what that replaced */
+	int pinned;	   /* what guard last wrote */
+	int wanted;	   /* what that replaced */
+	bool was_held; /* so the end of the transaction may bring "pinned" back */
 } Pin;
 
 static Pin plan_cache_pin = {&plan_cache_mode};
@@ -56,14 +58,28 @@ hold_at_most(Pin *pin, int ceiling, int lowest)
 {
 	int own = own_value(pin);
 
-	hold(pin, ceiling >= lowest && (own < lowest || own > ceiling) ? ceiling : own);
+	if (ceiling < lowest || (own >= lowest && own <= ceiling))
+		hold(pin, own);
+	else if (pin->held && pin->pinned == ceiling && IsTransactionBlock())
+		*pin->variable = ceiling; /* the request may be local, so it must not become "wanted" */
+	else
+		hold(pin, ceiling);
 }
 
 static void
 release(Pin *pin)
 {
 	*pin->variable = own_value(pin);
+	pin->was_held |= pin->held;
 	pin->held = false;
+}
+
+static void
+release_restored(Pin *pin)
+{
+	if (pin->was_held && *pin->variable == pin->pinned)
+		*pin->variable = pin->wanted;
+	pin->was_held = false;
 }
 
 static void
@@ -123,6 +139,13 @@ release_pins(void)
 {
 	release(&log_pin);
 	release_limits();
+}
+
+void
+release_restored_pins(void)
+{
+	release_restored(&timeout_pin);
+	release_restored(&idle_pin);
 }
 
 void

@@ -13,6 +13,9 @@ extern void apply_pins(const Subject *subject);
 /* Gives the connection its own values back.  Reads no catalog and cannot fail. */
 extern void release_pins(void);
 
+/* After a transaction that left the role: undoing a SET in it restores the pinned value. */
+extern void release_restored_pins(void);
+
 /*
  * A reload would overwrite the pins that the server reads before any hook can
  * put them back.  After this, it leaves this connection's values of them alone.

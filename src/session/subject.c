@@ -150,6 +150,8 @@ invalidate_subject(void)
 static void
 recheck_role(void *arg)
 {
+	if (!subject)
+		release_restored_pins();
 	if (GetOuterUserId() == resolved_for || (subject && subject->is_login))
 		return;
 	invalidate_subject();
