@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cluster import Cluster, pg_config
+from lab import Lab
 
 ClusterFactory = Callable[..., Cluster]
 
@@ -51,3 +52,15 @@ def shop(cluster: Cluster) -> Cluster:
     """A cluster with the tables and the policy of shop.sql."""
     cluster.psql(Path(__file__).with_name("shop.sql"))
     return cluster
+
+
+@pytest.fixture(scope="module")
+def module_lab(start_module_cluster: ClusterFactory) -> Lab:
+    return Lab(start_module_cluster(settings={"guard.roles": "llm_agent, other_agent"}))
+
+
+@pytest.fixture
+def lab(module_lab: Lab) -> Lab:
+    """The file's one cluster, with no connection open and no limit set."""
+    module_lab.reset()
+    return module_lab

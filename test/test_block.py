@@ -1,0 +1,51 @@
+"""guard.mode = block."""
+
+import pytest
+
+from lab import COUNT_ITEMS
+from verdicts import refusal, value
+from wire import SYNC, Reply, Wire, bind, execute, parse, query
+
+
+@pytest.fixture
+def block(lab):
+    yield lambda: lab.cluster.reload({"guard.mode": "block"})
+    lab.cluster.reload({"guard.mode": None})
+
+
+@pytest.mark.parametrize("own_mode", ["enforce", "audit"])
+def test_the_servers_block_beats_the_roles_mode_until_it_is_lifted(lab, block, own_mode):
+    lab.limit(mode=own_mode)
+    agent = lab.agent()
+    assert value(agent, COUNT_ITEMS, prepare=True) == 3
+    block()
+    for connection in (agent, lab.agent(options="-c guard.mode=audit"), lab.cluster.connect("member")):
+        refused = refusal(connection, COUNT_ITEMS, prepare=True)
+        assert (refused.sqlstate, refused.rules) == ("42Q03", {"blocked"})
+    assert value(lab.dba, COUNT_ITEMS) == 3
+    lab.cluster.reload({"guard.mode": None})
+    assert value(agent, COUNT_ITEMS) == 3
+
+
+def test_a_blocked_role_keeps_only_housekeeping_and_pings(lab):
+    lab.limit(mode="block")
+    agent = lab.agent()
+    for sql in ("SELECT count(*) FROM pg_class", f"EXPLAIN {COUNT_ITEMS}", "SELECT pg_sleep(0)", "TABLE secrets"):
+        assert refusal(agent, sql).rules == {"blocked"}, sql
+    for sql in ("BEGIN", "SET timezone = 'UTC'", "SELECT version()", "COMMIT", "DISCARD ALL"):
+        agent.execute(sql)
+    assert value(agent, "SELECT 1") == 1
+    assert value(lab.cluster.connect("other_agent"), COUNT_ITEMS) == 3
+
+
+def test_open_cursors_are_blocked(lab, block):
+    with Wire(lab.cluster) as cursor, Wire(lab.cluster) as held, Wire(lab.cluster) as portal:
+        for wire in (cursor, portal):
+            wire.ask(query("BEGIN"))
+        cursor.ask(query("DECLARE c CURSOR FOR TABLE shop.items"))
+        held.ask(query("DECLARE c CURSOR WITH HOLD FOR TABLE shop.items"))
+        portal.ask(parse("TABLE shop.items"), bind("c"), SYNC)
+        fetches = {cursor: query("FETCH c"), held: query("FETCH c"), portal: execute("c", rows=1) + SYNC}
+        assert [wire.ask(fetch) for wire, fetch in fetches.items()] == [Reply(rows=1)] * 3
+        block()
+        assert [wire.ask(fetch) for wire, fetch in fetches.items()] == [Reply(0, "42Q03", {"blocked"})] * 3
