@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from verdicts import refusal, value
 
 EVENTS = """

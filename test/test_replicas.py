@@ -72,7 +72,7 @@ def test_role_limits_reach_new_connections_and_with_a_role_change_open_ones(stan
 
     on_primary(standby, "ALTER ROLE llm_agent SET guard.max_cost = 10")
     assert refusal(standby.connect("llm_agent"), orders).rules == {"cost_too_high"}
-    on_primary(standby, "ALTER ROLE llm_agent LOGIN")
+    wait_until(lambda: agent.pgconn.exec_(orders.encode()).error_message)
     assert refusal(agent, orders).rules == {"cost_too_high"}
 
 

@@ -117,6 +117,7 @@ def test_a_held_cursor_is_measured_once_at_commit(lab, scroll):
     "sql",
     [
         "SELECT repeat('x', 1100000)",
+        "EXPLAIN VERBOSE SELECT repeat('x', 1100000)",
         "SELECT repeat('x', 2000) FROM shop.orders LIMIT 1000",
         "SELECT repeat('x', 600000)::bytea",
         "SELECT 1e100000 FROM shop.orders LIMIT 20",

@@ -1,6 +1,7 @@
 """The DBA vouches for what allowed views, functions and domains do, wherever the server runs them."""
 
 import pytest
+
 from verdicts import refusal, value
 
 VOUCHED = """

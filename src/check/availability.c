@@ -50,7 +50,7 @@ check_availability(Check *check)
 	if (is_exempt(check) || check_blocked(check) || !IsTransactionState())
 		return;
 
-	policy = policy_for(check->subject);
+	policy = policy_of(check);
 	if (unlikely(policy_is_empty(policy)))
 		replace_problems(check, RULE_NO_POLICY,
 						 psprintf(policy_is_installed(policy)

@@ -43,6 +43,7 @@ typedef struct Check
 	bool nested;		  /* SQL that a function runs: its size is not judged */
 	bool explain_only;	  /* EXPLAIN without ANALYZE */
 	ParamListInfo params; /* parameter values, once they are known */
+	Policy *policy;		  /* use policy_of() */
 	List *problems;
 	Facts facts;
 	Query *query; /* the SELECT that the facts are about, if there is one */
@@ -67,7 +68,8 @@ extern void check_query(Check *check, Query *query);
 extern void check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source);
 extern bool is_connection_keyword(const SQLValueFunction *keyword);
 
-/* objects.c */
+/* objects.c.  One check sees one version of the policy, whatever commits meanwhile. */
+extern Policy *policy_of(Check *check);
 extern RelationAccess check_relation(Check *check, Oid relid, int location);
 extern FunctionAccess check_function(Check *check, Oid function, int location);
 

@@ -16,6 +16,14 @@
 #include "advice/advice.h"
 #include "check/check.h"
 
+Policy *
+policy_of(Check *check)
+{
+	if (!check->policy)
+		check->policy = policy_for(check->subject);
+	return check->policy;
+}
+
 static void
 forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, int location)
 {
@@ -39,7 +47,7 @@ forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, in
 RelationAccess
 check_relation(Check *check, Oid relid, int location)
 {
-	Policy *policy = policy_for(check->subject);
+	Policy *policy = policy_of(check);
 	RelationVerdict verdict = *relation_verdict(policy, relid);
 
 	if (list_length(check->facts.relations) < MAX_PROBLEMS)
@@ -95,7 +103,7 @@ check_function(Check *check, Oid function, int location)
 	FunctionAccess access = function_default_access(function);
 
 	if (access == FUNCTION_FORBIDDEN || access == FUNCTION_EXTENSION)
-		access = function_verdict(policy_for(check->subject), function);
+		access = function_verdict(policy_of(check), function);
 
 	if (access == FUNCTION_VOUCHED)
 		check->facts.flags |= FACT_VOUCHED;

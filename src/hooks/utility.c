@@ -12,6 +12,7 @@
 #include "compat.h"
 #include "hooks/hooks.h"
 #include "hooks/stage.h"
+#include "limits/result.h"
 #include "session/mode.h"
 
 static ProcessUtility_hook_type next_utility;
@@ -131,7 +132,15 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 	{
 		/* Not nested: the query under EXPLAIN, EXECUTE or FETCH is the agent's own. */
 		Stage stage = {.subject = subject};
+		Meter meter;
 
+		/* A plan shows its constants, and those can be made as large as a result. */
+		if (IsA(planned->utilityStmt, ExplainStmt))
+		{
+			init_meter(&meter, subject, QUERY_DATA);
+			meter.max_rows = PG_INT64_MAX;
+			dest = meter_before(&meter, dest, CurrentMemoryContext);
+		}
 		stage.utility = planned->utilityStmt;
 		RUN_STAGE(&stage, next_utility(planned, source, read_only_tree, context, params,
 									   environment, dest, completion));

@@ -10,6 +10,7 @@
 #include "access/htup_details.h"
 #include "access/parallel.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/pg_auth_members.h"
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
@@ -21,6 +22,7 @@
 #include "utils/memutils.h"
 #include "utils/plancache.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "compat.h"
 #include "hooks/nesting.h"
@@ -35,6 +37,10 @@ static MemoryContext subject_context;
 /* The outer user that "subject" was worked out for; invalid when it is out of date. */
 static Oid resolved_for;
 static uint64 invalidations;
+
+/* When to read the role's limits again; zero except on a standby. */
+static TimestampTz poll_at;
+#define POLL_INTERVAL_MS 10
 
 static List *
 inherited_roles(Oid role)
@@ -195,6 +201,7 @@ refresh_subject(void)
 	subject_context = context;
 	subject = fresh;
 	resolved_for = GetOuterUserId();
+	poll_at = subject && RecoveryInProgress() && !IsParallelWorker() ? GetCurrentTimestamp() : 0;
 
 	if (previous_role != (subject ? subject->role : InvalidOid))
 	{
@@ -210,9 +217,27 @@ refresh_subject(void)
 		restart_statement_timer();
 }
 
+/* ALTER ROLE ... SET sends no invalidation unless the primary preloads guard, so a standby looks.
+ */
+static void
+poll_limits(void)
+{
+	Limits limits;
+
+	if (!at_top_level() || !IsTransactionState())
+		return;
+	poll_at = TimestampTzPlusMilliseconds(GetCurrentStatementStartTimestamp(), POLL_INTERVAL_MS);
+	resolve_limits(subject->roles, &limits);
+	for (const LimitSetting *setting = limit_settings; setting->name; setting++)
+		if (strcmp(format_limit(setting, &limits), format_limit(setting, &subject->limits)) != 0)
+			invalidate_subject();
+}
+
 const Subject *
 current_subject(void)
 {
+	if (unlikely(poll_at) && subject && GetCurrentStatementStartTimestamp() > poll_at)
+		poll_limits();
 	if (unlikely(resolved_for != GetOuterUserId()) && at_top_level() && IsTransactionState())
 		refresh_subject();
 	return subject;
