@@ -65,14 +65,14 @@ def test_changes_on_the_primary_reach_an_open_connection(standby):
     assert value(agent, "TABLE secrets") == "hidden"
 
 
-def test_role_limits_reach_new_connections_and_with_a_role_change_open_ones(standby):
+def test_role_limits_reach_new_and_open_connections(standby):
     orders = "SELECT count(*) FROM shop.orders"
     agent = standby.connect("llm_agent")
     assert value(agent, orders) == 20000
 
     on_primary(standby, "ALTER ROLE llm_agent SET guard.max_cost = 10")
     assert refusal(standby.connect("llm_agent"), orders).rules == {"cost_too_high"}
-    wait_until(lambda: agent.pgconn.exec_(orders.encode()).error_message)
+    wait_until(lambda: agent.pgconn.exec_(orders.encode()).error_message, "the new ceiling")
     assert refusal(agent, orders).rules == {"cost_too_high"}
 
 
