@@ -43,8 +43,10 @@ def test_a_mistyped_setting_for_a_role_is_an_error(shop):
 
 @pytest.mark.parametrize("setting", ["guard.max_cost=-1", "guard.mode=audit", "guard.roles=nobody"])
 def test_the_agent_cannot_change_a_limit_at_login(shop, setting):
-    with pytest.raises(psycopg.OperationalError, match=setting.partition("=")[0]):
-        shop.connect("llm_agent", options=f"-c {setting}")
+    shop.psql("ALTER ROLE llm_agent SET guard.max_cost = 10")
+    agent = shop.connect("llm_agent", options=f"-c {setting}")
+    assert f"the login option {setting.partition('=')[0]} is not allowed" in shop.log()
+    assert refusal(agent, "SELECT count(*) FROM shop.orders").rules == {"cost_too_high"}
 
 
 @pytest.mark.parametrize("order", ["guard,pg_stat_statements", "pg_stat_statements,guard"])
