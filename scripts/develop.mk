@@ -45,3 +45,5 @@ lint format:
 	@scripts/install-packages server python lint
 	@scripts/make-venv build/lint-venv test/requirements.txt scripts/lint-requirements.txt
 	@scripts/$@
+
+-include scripts/reliability.mk

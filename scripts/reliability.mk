@@ -1,0 +1,26 @@
+# Tests that guard cannot hurt the server. docs/reliability.md describes each.
+
+SOAK_TARGETS = soak-sqlsmith soak-flat-memory soak-memory-limit soak-changing-policy
+RELIABILITY_TARGETS = test-reliability sanitize soak soak-nesting $(SOAK_TARGETS) reliability-tools
+DEVELOPER_TARGETS += $(RELIABILITY_TARGETS)
+.PHONY: $(RELIABILITY_TARGETS)
+
+STAGED_PYTEST = scripts/with-stage build/venv/bin/python -m pytest
+
+reliability-tools: venv
+	@scripts/install-packages reliability
+
+test-reliability: reliability-tools sanitize
+	@$(STAGED_PYTEST) test/reliability
+
+sanitize: setup
+	@scripts/sanitize $(REGRESS)
+
+# The same tests at full size. GUARD_SEED picks other random statements.
+soak: soak-nesting $(SOAK_TARGETS)
+
+soak-nesting: venv
+	@GUARD_FULL_SIZE=1 $(STAGED_PYTEST) -s test/test_nesting.py
+
+$(SOAK_TARGETS): soak-%: reliability-tools
+	@GUARD_FULL_SIZE=1 $(STAGED_PYTEST) -s test/reliability/test_$(subst -,_,$*).py
