@@ -48,6 +48,13 @@ def run_on_major(major: int, names: list[str], covered: bool) -> Counter[str]:
     return counts + run_pytest(["--quiet", *tests], launcher)
 
 
+def run_reliability() -> Counter[str]:
+    """It prints its own details, and counts as one test."""
+    announce("Reliability")
+    status = subprocess.call(["make", "--no-print-directory", "test-reliability"], cwd=CHECKOUT)
+    return Counter(["failed" if status else "passed"])
+
+
 def main(names: list[str]) -> int:
     pg_config = os.environ.get("PG_CONFIG", "pg_config")
     own_major = int(re.findall(r"\d+", subprocess.check_output([pg_config, "--version"], text=True))[0])
@@ -56,7 +63,7 @@ def main(names: list[str]) -> int:
     counts = run_pytest(["test/heavy", f"--ignore={PGVECTOR_TESTS}"], staged(pg_config))
     for major in MAJORS:
         counts += run_on_major(major, names, covered=major == own_major)
-    return report(counts)
+    return report(counts + run_reliability())
 
 
 if __name__ == "__main__":
