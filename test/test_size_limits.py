@@ -39,6 +39,15 @@ def test_memory_is_bounded_again_and_again(lab, sql):
 
 
 @pytest.mark.usefixtures("bounded_memory")
+@pytest.mark.parametrize("call", ["xml_is_well_formed({})", "xpath('count(//a)', ({})::xml)"])
+def test_a_library_cannot_hide_that_memory_ran_out(lab, call):
+    agent = lab.agent()
+    sql = "SELECT " + call.format("'<r>' || repeat('<a/>', %s) || '</r>'")
+    assert refusal(agent, sql, [1_000_000]).rules == {"memory_exceeded"}
+    assert value(agent, sql, [10])
+
+
+@pytest.mark.usefixtures("bounded_memory")
 def test_memory_is_bounded_in_workers(lab):
     lab.set(**WORKERS_ONLY)
     agent = lab.agent()
@@ -147,6 +156,8 @@ def test_a_catalog_query_may_return_a_hundred_times_more(lab):
     [
         ("SELECT id FROM shop.orders LIMIT 10", 1),
         ("SELECT id FROM shop.orders LIMIT 9", 0),
+        ("WITH few AS (SELECT id FROM shop.orders LIMIT 10) TABLE few", 1),
+        ("SELECT * FROM (SELECT id FROM shop.orders LIMIT 10) s", 1),
         ("SELECT id FROM shop.items LIMIT 10", 0),
         ("SELECT oid FROM pg_proc LIMIT 10", 0),
     ],

@@ -79,6 +79,18 @@ def test_the_role_cannot_lift_the_timeout(lab, requests):
     assert value(agent, "SHOW statement_timeout") == "10s"
 
 
+@pytest.mark.parametrize("local", [100, 300])
+def test_a_local_timeout_cannot_hide_a_lifted_one(lab, local):
+    lab.limit(timeout=300)
+    agent = lab.agent()
+    with lab.dba.transaction():
+        lab.dba.execute("LOCK shop.items")
+        agent.execute(
+            f"SELECT set_config('statement_timeout', '0', false), set_config('statement_timeout', '{local}', true)"
+        )
+        assert refusal(agent, COUNT_ITEMS).rules == {"timeout"}
+
+
 def test_the_role_can_shorten_the_timeout(lab):
     agent = lab.agent()
     agent.execute("SET statement_timeout = 200")

@@ -132,3 +132,14 @@ def test_leaving_the_role_releases_its_limits(lab, requests):
         lab.dba.execute(request)
     assert [value(lab.dba, f"SHOW {name}") for name in PINNED] == before
     assert value(lab.dba, "SELECT length(repeat('x', 24000000))") == 24000000
+
+
+def test_a_reload_does_not_bring_generic_plans_back(lab):
+    lab.limit(require_limit="on")
+    agent, sql = lab.agent(), "SELECT id FROM shop.items ORDER BY id LIMIT %s"
+    assert value(agent, sql, [5], prepare=True) == 1
+    try:
+        lab.cluster.reload({"plan_cache_mode": "force_generic_plan"})
+        assert value(agent, sql, [5], prepare=True) == 1
+    finally:
+        lab.cluster.reload({"plan_cache_mode": None})

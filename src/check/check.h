@@ -33,9 +33,12 @@ typedef struct Facts
 
 #define FACT_BOUNDED 0x01		 /* at most guard.max_rows, by its LIMIT or its shape */
 #define FACT_COMPUTED_LIMIT 0x02 /* a LIMIT that only planning can work out */
-#define FACT_BOUND_SETTING 0x04	 /* set_config() with a parameter for the name */
-#define FACT_VOUCHED 0x08		 /* runs code that the DBA vouches for */
-#define FACT_WATCHED_SQL 0x10	 /* a watched function is written in SQL */
+
+#define FACT_BOUND_SETTING 0x04 /* set_config() with a parameter for the name */
+#define FACT_VOUCHED 0x08		/* runs code that the DBA vouches for */
+#define FACT_WATCHED_SQL 0x10	/* a watched function is written in SQL */
+#define FACT_SETS 0x20			/* changes a setting */
+#define FACT_HIGHEST_LIMIT 0x40 /* bounded by a LIMIT of guard.max_rows, perhaps an inner one */
 
 typedef struct Check
 {

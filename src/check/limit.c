@@ -86,6 +86,14 @@ limit_is_low_enough(const Measure *measure, int64 limit)
 }
 
 static bool
+limit_bounds(const Measure *measure, int64 limit)
+{
+	if (limit != NO_LIMIT && limit == measure->check->subject->limits.max_rows)
+		measure->check->facts.flags |= FACT_HIGHEST_LIMIT;
+	return limit_is_low_enough(measure, limit);
+}
+
+static bool
 cte_is_bounded(Measure *measure, RangeTblEntry *entry, Level *level)
 {
 	ListCell *cell;
@@ -183,7 +191,7 @@ shape_is_bounded(Measure *measure, Query *query, Level *outer)
 static bool
 query_is_bounded(Measure *measure, Query *query, Level *outer)
 {
-	return limit_is_low_enough(measure, limit_of(measure, query)) ||
+	return limit_bounds(measure, limit_of(measure, query)) ||
 		   shape_is_bounded(measure, query, outer);
 }
 
@@ -193,10 +201,9 @@ measure_rows(Check *check, Query *query, bool compute)
 {
 	Measure measure = {check, compute};
 
-	check->facts.flags &= ~(FACT_BOUNDED | FACT_COMPUTED_LIMIT);
+	check->facts.flags &= ~(FACT_BOUNDED | FACT_COMPUTED_LIMIT | FACT_HIGHEST_LIMIT);
 	check->facts.limit = limit_of(&measure, query);
-	if (limit_is_low_enough(&measure, check->facts.limit) ||
-		shape_is_bounded(&measure, query, NULL))
+	if (limit_bounds(&measure, check->facts.limit) || shape_is_bounded(&measure, query, NULL))
 		check->facts.flags |= FACT_BOUNDED;
 }
 

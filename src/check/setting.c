@@ -72,6 +72,8 @@ pinned_setting_value(const char *name)
 void
 check_setting(Check *check, const char *name, bool resets, int location)
 {
+	check->facts.flags |= FACT_SETS;
+
 	if (setting_is_harmless(name) || setting_is_granted(check->subject, name))
 		return;
 

@@ -104,12 +104,13 @@ admit_execution(const Subject *subject, Execution *execution)
 void
 suspend_execution(const Subject *subject, Execution *execution, bool may_resume)
 {
-	int64 limit = execution->facts.limit;
+	int64 limit = subject->limits.max_rows;
 
 	pause_clock(&execution->clock, may_resume);
 
-	if (execution->meter.rows == limit && limit == subject->limits.max_rows && limit > 0 &&
-		execution->facts.kind == QUERY_DATA && !execution->noticed && is_enforced(subject))
+	if (execution->meter.rows == limit && (execution->facts.flags & FACT_HIGHEST_LIMIT) &&
+		limit > 0 && execution->facts.kind == QUERY_DATA && !execution->noticed &&
+		is_enforced(subject))
 	{
 		execution->noticed = true;
 		ereport(NOTICE, errmsg("guard: the result fills the highest LIMIT, %d rows, so there may "

@@ -27,9 +27,14 @@ begin_stage(Stage *stage)
 	stage->was_read_only = XactReadOnly;
 	stage->context = CurrentMemoryContext;
 
-	/* A reload may have moved a pin, or switched the mode. */
 	if (at_top_level())
+	{
+		if (stage->utility || (facts->flags & FACT_SETS))
+			recheck_after_transaction();
+		/* A reload may have moved a pin, or switched the mode. */
 		apply_pins(stage->subject);
+		errno = 0; /* for allocation_failed() */
+	}
 	if (is_enforced(stage->subject))
 		XactReadOnly = true;
 
@@ -70,7 +75,8 @@ void
 fail_stage(const Stage *stage)
 {
 	int code = geterrcode();
-	Progress progress = {true, stage->desc, stage->facts ? stage->facts->relations : NIL};
+	Progress progress = {true, stage->desc, stage->facts ? stage->facts->relations : NIL,
+						 allocation_failed()};
 	MemoryContext error_context;
 	List *problems;
 
@@ -81,7 +87,7 @@ fail_stage(const Stage *stage)
 
 	/* A worker's error is rethrown in the leader, and dealt with there. */
 	if (!at_top_level() || IsParallelWorker() ||
-		(code != ERRCODE_QUERY_CANCELED &&
+		(code != ERRCODE_QUERY_CANCELED && !progress.allocation_failed &&
 		 ERRCODE_TO_CATEGORY(code) != ERRCODE_INSUFFICIENT_RESOURCES))
 		return;
 

@@ -7,6 +7,7 @@
 
 #include "check/check.h"
 #include "hooks/nesting.h"
+#include "limits/memory.h"
 
 typedef struct Stage
 {
@@ -34,6 +35,7 @@ extern void fail_stage(const Stage *stage) pg_attribute_cold;
 		PG_TRY(); \
 		{ \
 			code; \
+			check_allocations(); \
 		} \
 		PG_CATCH(); \
 		{ \

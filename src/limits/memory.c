@@ -96,6 +96,19 @@ limit_memory(int kilobytes)
 		set_limit(kilobytes);
 }
 
+bool
+allocation_failed(void)
+{
+	return errno == ENOMEM && wanted_kb != NO_LIMIT && baseline != 0;
+}
+
+void
+check_allocations(void)
+{
+	if (unlikely(allocation_failed()))
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+}
+
 static void
 restore_limit(void *arg)
 {

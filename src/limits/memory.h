@@ -14,6 +14,15 @@ extern void limit_memory(int kilobytes);
  */
 extern void lift_memory_limit(void);
 
+/*
+ * Whether malloc() has failed since errno was cleared.  A library such as
+ * libxml2 or GEOS may report that as bad input, or carry on to a wrong answer.
+ */
+extern bool allocation_failed(void);
+
+/* Raises the server's error if so. */
+extern void check_allocations(void);
+
 /* Logs why guard.max_memory has no effect, if that is so. */
 extern void report_memory_limit_support(void);
 

@@ -72,8 +72,9 @@ overrun_problems(const Subject *subject, const ErrorData *error, const Progress 
 		return timeout_problems(subject, progress);
 
 	/* The lock table's "out of shared memory" has this code too. */
-	if (error->sqlerrcode == ERRCODE_OUT_OF_MEMORY && limits->max_memory_kb != NO_LIMIT &&
-		!strstr(error->message, "shared"))
+	if (limits->max_memory_kb != NO_LIMIT &&
+		(progress->allocation_failed ||
+		 (error->sqlerrcode == ERRCODE_OUT_OF_MEMORY && !strstr(error->message, "shared"))))
 		return size_problems(RULE_MEMORY_EXCEEDED, limits->max_memory_kb, "memory",
 							 "filter first, and do not build very large strings, arrays or JSON");
 

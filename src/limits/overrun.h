@@ -13,6 +13,7 @@ typedef struct Progress
 	bool analyzed;
 	QueryDesc *desc; /* if the executor has started */
 	List *relations;
+	bool allocation_failed;
 } Progress;
 
 /* The problem that the error stands for, or NIL.  Reads catalogs only with a "desc". */

@@ -13,6 +13,7 @@
 #include "limits/result.h"
 #include "refusal.h"
 #include "session/mode.h"
+#include "limits/memory.h"
 
 /* Reflection reads whole catalogs, and guard.describe() the whole policy. */
 #define CATALOG_ALLOWANCE 100
@@ -82,6 +83,7 @@ receive_row(TupleTableSlot *row, DestReceiver *self)
 {
 	Meter *meter = (Meter *) self;
 
+	check_allocations();
 	meter->rows++;
 	if (meter->max_bytes != PG_INT64_MAX)
 	{

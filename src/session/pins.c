@@ -152,7 +152,7 @@ void
 shield_pins_from_reload(void)
 {
 	static const char *const names[] = {"statement_timeout", "idle_in_transaction_session_timeout",
-										"log_min_messages"};
+										"log_min_messages", "plan_cache_mode"};
 
 	release_pins();
 	for (int i = 0; i < lengthof(names); i++)

@@ -159,14 +159,19 @@ recheck_role(void *arg)
 	if (!subject)
 		release_restored_pins();
 	if (GetOuterUserId() == resolved_for || (subject && subject->is_login))
+	{
+		/* A commit uncovers the value that a local setting hid. */
+		if (subject)
+			apply_pins(subject);
 		return;
+	}
 	invalidate_subject();
 	subject = NULL;
 	release_pins();
 }
 
-static void
-recheck_role_after_transaction(void)
+void
+recheck_after_transaction(void)
 {
 	MemoryContextCallback *callback;
 
@@ -206,7 +211,7 @@ refresh_subject(void)
 	if (previous_role != (subject ? subject->role : InvalidOid))
 	{
 		ResetPlanCache();
-		recheck_role_after_transaction();
+		recheck_after_transaction();
 	}
 	tell_workers_role(subject ? subject->role : InvalidOid);
 	if (subject)

@@ -37,6 +37,10 @@ extern bool role_is_guarded(Oid role);
 
 extern void subject_settings_changed(void);
 
+/* For a statement that may change the role or a pinned setting, which its transaction's end can
+ * too. */
+extern void recheck_after_transaction(void);
+
 /* session/role_limits.c */
 extern void resolve_limits(List *roles, Limits *limits);
 
