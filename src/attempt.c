@@ -10,7 +10,7 @@
 #include "attempt.h"
 
 ErrorData *
-attempt(void (*work)(void *arg), void *arg)
+attempt_even_if_interrupted(void (*work)(void *arg), void *arg)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -33,9 +33,22 @@ attempt(void (*work)(void *arg), void *arg)
 	RollbackAndReleaseCurrentSubTransaction();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
+	return error;
+}
 
-	if (error && (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_OPERATOR_INTERVENTION ||
-				  ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_TRANSACTION_ROLLBACK))
+bool
+is_interruption(const ErrorData *error)
+{
+	return ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_OPERATOR_INTERVENTION ||
+		   ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_TRANSACTION_ROLLBACK;
+}
+
+ErrorData *
+attempt(void (*work)(void *arg), void *arg)
+{
+	ErrorData *error = attempt_even_if_interrupted(work, arg);
+
+	if (error && is_interruption(error))
 		ReThrowError(error);
 	return error;
 }

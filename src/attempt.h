@@ -12,4 +12,8 @@
  */
 extern ErrorData *attempt(void (*work)(void *arg), void *arg);
 
+/* Returns those too.  The caller must not swallow one. */
+extern ErrorData *attempt_even_if_interrupted(void (*work)(void *arg), void *arg);
+extern bool is_interruption(const ErrorData *error);
+
 #endif /* GUARD_ATTEMPT_H */

@@ -24,11 +24,18 @@
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #define A_CONST_VALUE(constant) ((Node *) &(constant)->val)
 
+#define setup_parse_fixed_parameters parse_fixed_parameters
+#define setup_parse_variable_parameters parse_variable_parameters
+#define DECONSTRUCT_FOREIGN_KEY(tuple, count, own, referenced) \
+	DeconstructFkConstraintRow(tuple, count, own, referenced, NULL, NULL, NULL)
+
 /* Shared memory is requested at once, from _PG_init(). */
 typedef void (*shmem_request_hook_type)(void);
 #define INSTALL_SHMEM_REQUEST_HOOK(hook, previous) (hook)()
 #else
 #define A_CONST_VALUE(constant) ((constant)->isnull ? NULL : (Node *) &(constant)->val)
+#define DECONSTRUCT_FOREIGN_KEY(tuple, count, own, referenced) \
+	DeconstructFkConstraintRow(tuple, count, own, referenced, NULL, NULL, NULL, NULL, NULL)
 #define INSTALL_SHMEM_REQUEST_HOOK(hook, previous) \
 	((previous) = shmem_request_hook, shmem_request_hook = (hook))
 #endif

@@ -13,6 +13,7 @@
 #include "hooks/hooks.h"
 #include "limits/memory.h"
 #include "limits/slots.h"
+#include "session/budget.h"
 #include "session/mode.h"
 #include "session/subject.h"
 #include "session/workers.h"
@@ -20,7 +21,8 @@
 
 PG_MODULE_MAGIC;
 
-static SharedArea *const shared_areas[] = {&mode_area, &workers_area, &slots_area, NULL};
+static SharedArea *const shared_areas[] = {&mode_area, &workers_area, &slots_area, &budget_area,
+										   NULL};
 
 extern PGDLLEXPORT void _PG_init(void);
 

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_collation.h"
 #include "funcapi.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
@@ -154,25 +155,25 @@ parse_part(const char **cursor, Part *part)
 }
 
 const char *
-parse_object_name(const char *text, ObjectName *result)
+parse_object_name(const char *typed, ObjectName *result)
 {
 	Part first;
 	Part second;
-	const char *fault = parse_part(&text, &first);
+	const char *fault = parse_part(&typed, &first);
 
 	if (fault)
 		return fault;
-	if (*text == '\0')
+	if (*typed == '\0')
 	{
 		*result = (ObjectName){NULL, first.wildcard ? first.pattern.data : first.literal.data,
 							   first.wildcard, first.display.data};
 		return NULL;
 	}
 
-	text++;
-	if ((fault = parse_part(&text, &second)) != NULL)
+	typed++;
+	if ((fault = parse_part(&typed, &second)) != NULL)
 		return fault;
-	if (*text != '\0')
+	if (*typed != '\0')
 		return "it has more parts than a schema and a name";
 
 	result->wildcard = first.wildcard || second.wildcard;
@@ -180,6 +181,26 @@ parse_object_name(const char *text, ObjectName *result)
 	result->name = result->wildcard ? second.pattern.data : second.literal.data;
 	result->display = psprintf("%s.%s", first.display.data, second.display.data);
 	return NULL;
+}
+
+bool
+matches_pattern(const char *name, text *pattern)
+{
+	NameData padded;
+
+	namestrcpy(&padded, name);
+	return DatumGetBool(DirectFunctionCall2Coll(namelike, C_COLLATION_OID, NameGetDatum(&padded),
+												PointerGetDatum(pattern)));
+}
+
+bool
+object_name_matches(const ObjectName *pattern, const char *schema, const char *name)
+{
+	if (!pattern->wildcard)
+		return strcmp(pattern->name, name) == 0 &&
+			   (!pattern->schema || strcmp(pattern->schema, schema) == 0);
+	return matches_pattern(name, cstring_to_text(pattern->name)) &&
+		   (!pattern->schema || matches_pattern(schema, cstring_to_text(pattern->schema)));
 }
 
 /* guard.parse_name(text) returns (schema_name, object_name, wildcard, object) */

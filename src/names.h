@@ -18,6 +18,12 @@ typedef struct ObjectName
 } ObjectName;
 
 /* Returns NULL, or what is wrong with the text. */
-extern const char *parse_object_name(const char *text, ObjectName *result);
+extern const char *parse_object_name(const char *typed, ObjectName *result);
+
+/* The pattern is one for LIKE. */
+extern bool matches_pattern(const char *name, text *pattern);
+
+/* A name without a schema matches in any. */
+extern bool object_name_matches(const ObjectName *pattern, const char *schema, const char *name);
 
 #endif /* GUARD_NAMES_H */

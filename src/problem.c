@@ -82,6 +82,13 @@ problem_set_numbers(Problem *problem, double limit, double actual)
 	problem->actual = actual;
 }
 
+void
+add_repairs_exhausted(List **problems)
+{
+	add_problem(problems, RULE_REPAIRS_EXHAUSTED, NULL, -1, "no attempts are left for this request",
+				"do not try again, but stop and tell the user");
+}
+
 bool
 has_problem(List *problems, Rule rule)
 {

@@ -68,6 +68,8 @@ extern Problem *add_problem(List **problems, Rule rule, const char *object, int 
 							const char *message, const char *fix);
 extern void problem_set_numbers(Problem *problem, double limit, double actual);
 
+extern void add_repairs_exhausted(List **problems);
+
 extern bool has_problem(List *problems, Rule rule);
 
 /* The SQLSTATE of a refusal with these problems. */

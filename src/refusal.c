@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "utils/json.h"
 
@@ -150,8 +151,8 @@ append_text_field(StringInfo json, const char *name, const char *value)
 	escape_json(json, value);
 }
 
-static void
-append_number_field(StringInfo json, const char *name, double value)
+void
+append_json_number(StringInfo json, const char *name, double value)
 {
 	if (isfinite(value) && value >= 0)
 		appendStringInfo(json, ", \"%s\": %.*f", name, value == rint(value) ? 0 : 2, value);
@@ -174,45 +175,81 @@ append_problems_json(StringInfo json, List *problems, const char *source)
 						 rule_name(problem->rule));
 		append_text_field(json, "object", problem->object);
 		if (source && problem->location >= 0 && problem->location <= source_length)
-			append_number_field(json, "position",
-								pg_mbstrlen_with_len(source, problem->location) + 1);
+			append_json_number(json, "position",
+							   pg_mbstrlen_with_len(source, problem->location) + 1);
 		if (problem->sqlstate)
 			append_text_field(json, "sqlstate", unpack_sql_state(problem->sqlstate));
 		append_text_field(json, "message", problem->message);
 		append_text_field(json, "fix", problem->fix);
+		append_text_field(json, "remark", problem->remark);
 		if (problem->has_numbers)
 		{
-			append_number_field(json, "limit", problem->limit);
-			append_number_field(json, "actual", problem->actual);
+			append_json_number(json, "limit", problem->limit);
+			append_json_number(json, "actual", problem->actual);
 		}
 		appendStringInfoChar(json, '}');
 	}
 	appendStringInfoChar(json, ']');
 }
 
-void
-word_refusal(ErrorData *error, List *problems, const char *source)
+/* What follows the server's own message; empty if guard has nothing to add. */
+static char *
+advice_after(List *problems)
 {
+	Problem advice = *(Problem *) linitial(problems);
+	List *rest = list_copy_tail(problems, 1);
+
+	advice.message = advice.fix;
+	advice.fix = NULL;
+	if (advice.message)
+		rest = lcons(&advice, rest);
+	return rest ? psprintf(". %s", refusal_message(rest)) : "";
+}
+
+void
+word_refusal(ErrorData *error, List *problems, const char *source, int attempts_left)
+{
+	int sqlstate = problems_sqlstate(problems);
+	bool keeps_own_words =
+		has_problem(problems, RULE_INVALID_SQL) && sqlstate == ERRCODE_GUARD_REPAIR;
 	StringInfoData detail;
+
+	if (!keeps_own_words)
+	{
+		error->sqlerrcode = sqlstate;
+		error->message = refusal_message(problems);
+	}
+	else
+		error->message = psprintf("%s%s", error->message, advice_after(problems));
+
+	/* The server's hint may offer a column that the policy hides. */
+	if (!keeps_own_words || list_length(problems) > 1 || ((Problem *) linitial(problems))->fix)
+		error->hint =
+			keeps_own_words && error->sqlerrcode != ERRCODE_UNDEFINED_COLUMN ? error->hint : NULL;
+
+	if (attempts_left > 0)
+		error->message = psprintf("%s%s %d attempt%s left.", error->message,
+								  pg_str_endswith(error->message, ".") ? "" : ".", attempts_left,
+								  attempts_left == 1 ? "" : "s");
+	if (keeps_own_words && attempts_left == NOT_COUNTED)
+		return;
 
 	initStringInfo(&detail);
 	appendStringInfoString(&detail, "{\"problems\": ");
 	append_problems_json(&detail, problems, source);
+	if (attempts_left != NOT_COUNTED)
+		append_json_number(&detail, "attempts_left", attempts_left);
 	appendStringInfoChar(&detail, '}');
-
-	error->sqlerrcode = problems_sqlstate(problems);
-	error->message = refusal_message(problems);
 	error->detail = detail.data;
 	error->detail_log = NULL;
-	error->hint = NULL;
 }
 
 void
 refuse(List *problems, const char *source)
 {
-	ErrorData words;
+	ErrorData words = {0};
 
-	word_refusal(&words, problems, source);
+	word_refusal(&words, problems, source, NOT_COUNTED);
 	ereport(ERROR, errcode(words.sqlerrcode), errmsg_internal("%s", words.message),
 			errdetail_internal("%s", words.detail));
 }

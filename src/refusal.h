@@ -16,8 +16,18 @@ extern char *refusal_message(List *problems);
 /* Appends the problems as a JSON array. */
 extern void append_problems_json(StringInfo json, List *problems, const char *source);
 
-/* Puts the refusal in place of what an error said. */
-extern void word_refusal(ErrorData *error, List *problems, const char *source);
+/* Appends `, "name": value`, with null for a negative value. */
+extern void append_json_number(StringInfo json, const char *name, double value);
+
+/*
+ * Puts the refusal in place of what an error said.  One of PostgreSQL's own keeps
+ * its code and text and gains the advice, unless it is final.
+ */
+extern void word_refusal(ErrorData *error, List *problems, const char *source, int attempts_left);
+#define NOT_COUNTED (-1)
+
+/* The problems of an error that refuse() raised, here or in a worker; NIL for any other. */
+extern List *problems_of_refusal(const ErrorData *error, const char *source);
 
 extern void refuse(List *problems, const char *source) pg_attribute_cold;
 

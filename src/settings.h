@@ -8,6 +8,8 @@
 #include "nodes/pg_list.h"
 #include "utils/guc.h"
 
+#define GUARD_VERSION "1.0"
+
 #define NO_LIMIT (-1)
 
 /* Each of these runs from the strictest value to the loosest. */

@@ -15,6 +15,8 @@ BEGIN
     END LOOP;
 END $$;
 
+GRANT EXECUTE ON FUNCTION guard.validate, guard.describe, guard.status TO PUBLIC;
+
 DO $$
 BEGIN
     IF NOT guard.is_preloaded() THEN

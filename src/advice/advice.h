@@ -12,6 +12,8 @@
 
 /* relation.c */
 extern const char *relation_noun(Oid relid);
+extern char *allowed_name(const AllowedRelation *relation);
+extern const char *advise_by_name(Policy *policy, const char *name);
 extern const char *advise_other_relation(Policy *policy, const RelationVerdict *forbidden);
 
 /* plan.c */
@@ -54,7 +56,14 @@ extern bool is_date_type(Oid type);
 
 /* How unlike two names are; more than MAX_UNLIKENESS if they are not alike at all. */
 extern int unlikeness(const char *typed, const char *real);
+#define UNLIKE_NOT_AT_ALL 0
+#define UNLIKE_IN_CASE 1 /* or in punctuation */
+#define UNLIKE_BY_ONE_SLIP 2
+#define UNLIKE_BY_SLIPS 4
 #define MAX_UNLIKENESS 100
+
+/* The same as unlikeness() <= UNLIKE_IN_CASE, but quick. */
+extern bool same_letters(const char *a, const char *b);
 
 /* "a, b or c", ending early with a count of the rest if it would pass max_bytes. */
 extern char *join_words(List *words, const char *conjunction, int max_bytes);

@@ -5,11 +5,20 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parser.h"
 #include "utils/lsyscache.h"
 
 #include "advice/outline.h"
+
+typedef struct Walk
+{
+	Outline *outline;
+	Scope *scope;
+	Node *parent;
+	const ResTarget *item;
+} Walk;
 
 Node *
 innermost_statement(Node *statement)
@@ -29,61 +38,175 @@ innermost_statement(Node *statement)
 	}
 }
 
-static Oid
-resolve(const RangeVar *name, List *ctes)
+Oid
+find_relation(const char *schema, const char *name)
 {
+	return schema ? get_relname_relid(name, get_namespace_oid(schema, true))
+				  : RelnameGetRelid(name);
+}
+
+static CommonTableExpr *
+find_cte(const Scope *scope, const RangeVar *name)
+{
+	const SelectStmt *inside = NULL;
 	ListCell *cell;
 
-	if (name->schemaname)
-		return get_relname_relid(name->relname, get_namespace_oid(name->schemaname, true));
-	foreach(cell, ctes)
+	for (; scope && !name->schemaname; inside = scope->select, scope = scope->outer)
 	{
-		const CommonTableExpr *cte = lfirst(cell);
+		const WithClause *with = scope->select->withClause;
 
-		if (strcmp(cte->ctename, name->relname) == 0)
-			return InvalidOid;
+		foreach(cell, with ? with->ctes : NIL)
+		{
+			CommonTableExpr *cte = lfirst(cell);
+
+			/* Without RECURSIVE, a CTE sees only those before it. */
+			if (!with->recursive && cte->ctequery == (const Node *) inside)
+				break;
+			if (strcmp(cte->ctename, name->relname) == 0)
+				return cte;
+		}
 	}
-	return RelnameGetRelid(name->relname);
+	return NULL;
+}
+
+static Source *
+add_source(Walk *walk, const Alias *alias)
+{
+	Source *source = palloc0(sizeof(Source));
+
+	source->alias = alias ? alias->aliasname : NULL;
+	source->column_aliases = alias ? alias->colnames : NIL;
+	source->location = -1;
+	walk->scope->sources = lappend(walk->scope->sources, source);
+	walk->outline->sources = lappend(walk->outline->sources, source);
+	return source;
+}
+
+static void
+add_named_source(Walk *walk, RangeVar *name)
+{
+	Source *source = add_source(walk, name->alias);
+	CommonTableExpr *cte = find_cte(walk->scope, name);
+
+	source->name = name;
+	source->location = name->location;
+	if (!source->alias)
+		source->alias = name->relname;
+	if (!cte)
+		source->relid = find_relation(name->schemaname, name->relname);
+	else if (IsA(cte->ctequery, SelectStmt))
+	{
+		source->select = (SelectStmt *) cte->ctequery;
+		if (!source->column_aliases)
+			source->column_aliases = cte->aliascolnames;
+	}
+	else
+		source->name = NULL;
+}
+
+static void
+add_reference(Walk *walk, ColumnRef *column)
+{
+	Reference *reference = palloc0(sizeof(Reference));
+	Node *parent = walk->parent;
+	int depth = list_length(column->fields);
+
+	reference->scope = walk->scope;
+	reference->location = column->location;
+	reference->item = walk->item;
+	if (IsA(llast(column->fields), String))
+		reference->column = strVal(llast(column->fields));
+	if (depth > 1)
+		reference->qualifier = strVal(list_nth(column->fields, depth - 2));
+
+	if (IsA(parent, FuncCall) && ((FuncCall *) parent)->args &&
+		linitial(((FuncCall *) parent)->args) == column)
+		reference->leading = (FuncCall *) parent;
+	else if (IsA(parent, A_Expr))
+		reference->is_value = ((A_Expr *) parent)->lexpr != (Node *) column;
+	else
+		reference->is_value =
+			IsA(parent, FuncCall) || IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr);
+	walk->outline->references = lappend(walk->outline->references, reference);
 }
 
 static bool
-outline_walker(Node *node, Outline *outline)
+outline_walker(Node *node, Walk *outer)
 {
+	Walk walk = *outer;
+
 	if (!node)
 		return false;
+	CHECK_FOR_INTERRUPTS();
 
-	if (IsA(node, RangeVar))
+	switch (nodeTag(node))
 	{
-		Source *source = palloc0(sizeof(Source));
+		case T_SelectStmt:
+			walk.scope = palloc0(sizeof(Scope));
+			*walk.scope = (Scope){outer->scope, (SelectStmt *) node};
+			walk.outline->scopes = lappend(walk.outline->scopes, walk.scope);
+			break;
+		case T_ResTarget:
+			walk.item = (ResTarget *) node;
+			break;
+		case T_RangeVar:
+			add_named_source(&walk, (RangeVar *) node);
+			break;
+		case T_RangeSubselect:
+		{
+			RangeSubselect *subquery = (RangeSubselect *) node;
+			Source *source = add_source(&walk, subquery->alias);
 
-		source->name = (RangeVar *) node;
-		source->location = source->name->location;
-		outline->sources = lappend(outline->sources, source);
+			source->select = (SelectStmt *) subquery->subquery;
+			source->is_lateral = subquery->lateral;
+			break;
+		}
+		case T_RangeFunction:
+			add_source(&walk, ((RangeFunction *) node)->alias);
+			break;
+		case T_RangeTableFunc:
+			add_source(&walk, ((RangeTableFunc *) node)->alias);
+			break;
+		case T_JoinExpr:
+			if (((JoinExpr *) node)->alias)
+				add_source(&walk, ((JoinExpr *) node)->alias);
+			break;
+		case T_ColumnRef:
+			add_reference(&walk, (ColumnRef *) node);
+			break;
+		case T_FuncCall:
+			walk.outline->calls = lappend(walk.outline->calls, node);
+			break;
+		case T_A_Expr:
+			walk.outline->operations = lappend(walk.outline->operations, node);
+			break;
+		case T_IntoClause:
+		case T_LockingClause:
+		case T_InsertStmt:
+		case T_UpdateStmt:
+		case T_DeleteStmt:
+			return false;
+		default:
+			break;
 	}
-	else if (IsA(node, CommonTableExpr))
-		outline->ctes = lappend(outline->ctes, node);
-	return raw_expression_tree_walker(node, outline_walker, outline);
+	if (!IsA(node, List))
+		walk.parent = node;
+	return raw_expression_tree_walker(node, outline_walker, &walk);
 }
 
 Outline *
 outline_of(const char *text)
 {
-	Outline *outline = palloc0(sizeof(Outline));
+	Walk walk = {.outline = palloc0(sizeof(Outline))};
 	ListCell *cell;
 
-	outline->statements = raw_parser(text, RAW_PARSE_DEFAULT);
-	foreach(cell, outline->statements)
+	walk.outline->statements = raw_parser(text, RAW_PARSE_DEFAULT);
+	foreach(cell, walk.outline->statements)
 	{
 		Node *statement = innermost_statement(lfirst_node(RawStmt, cell)->stmt);
 
 		if (IsA(statement, SelectStmt))
-			outline_walker(statement, outline);
+			outline_walker(statement, &walk);
 	}
-	foreach(cell, outline->sources)
-	{
-		Source *source = lfirst(cell);
-
-		source->relid = resolve(source->name, outline->ctes);
-	}
-	return outline;
+	return walk.outline;
 }

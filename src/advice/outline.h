@@ -7,23 +7,53 @@
 
 #include "nodes/parsenodes.h"
 
-/* A relation as it stands in a FROM clause. */
+/* One SELECT, and what its FROM clause brings into sight. */
+typedef struct Scope
+{
+	struct Scope *outer;
+	SelectStmt *select;
+	List *sources;
+} Scope;
+
+/* A relation, CTE, subquery or function in a FROM clause. */
 typedef struct Source
 {
-	RangeVar *name;
-	Oid relid; /* invalid for a CTE, or if there is no such relation */
+	const char *alias; /* what the query calls it; may be NULL */
+	List *column_aliases;
+	RangeVar *name;		/* for a relation or a CTE */
+	Oid relid;			/* invalid unless it is a relation that exists */
+	SelectStmt *select; /* for a subquery or a CTE */
+	bool is_lateral;
 	int location;
 } Source;
+
+/* A column reference, with or without a qualifier. */
+typedef struct Reference
+{
+	Scope *scope;
+	const char *qualifier;
+	const char *column; /* NULL for "*" */
+	int location;
+	bool is_value;		   /* it stands where a constant usually does */
+	const ResTarget *item; /* the item of the select list that it is in, if any */
+	FuncCall *leading;	   /* the call whose first argument it is, if any */
+} Reference;
 
 typedef struct Outline
 {
 	List *statements; /* of RawStmt */
+	List *scopes;
 	List *sources;
-	List *ctes; /* of CommonTableExpr */
+	List *references;
+	List *calls;	  /* of FuncCall */
+	List *operations; /* of A_Expr */
 } Outline;
 
 /* The text must be free of syntax errors.  Takes no lock and checks no privilege. */
 extern Outline *outline_of(const char *text);
+
+/* Likewise; invalid if there is none.  The schema may be NULL. */
+extern Oid find_relation(const char *schema, const char *name);
 
 /* The statement under any EXPLAIN, PREPARE, DECLARE or CREATE TABLE AS. */
 extern Node *innermost_statement(Node *statement);

@@ -29,7 +29,7 @@ relation_noun(Oid relid)
 	}
 }
 
-static char *
+char *
 allowed_name(const AllowedRelation *relation)
 {
 	return quote_qualified_identifier(relation->schema, NameStr(relation->name));
@@ -57,7 +57,7 @@ nearest_relations(Policy *policy, const char *name)
 	return nearest;
 }
 
-static const char *
+const char *
 advise_by_name(Policy *policy, const char *name)
 {
 	List *allowed = allowed_relations(policy);

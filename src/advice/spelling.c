@@ -9,6 +9,8 @@
 
 #include "advice/advice.h"
 
+#define is_letter(c) (IS_HIGHBIT_SET(c) || isalnum((unsigned char) (c)))
+
 /* Leaves out case and punctuation, which is where most wrong names differ. */
 static int
 bare_letters(const char *name, char *letters)
@@ -17,10 +19,32 @@ bare_letters(const char *name, char *letters)
 
 	for (const char *end = name + pg_mbcliplen(name, strlen(name), NAMEDATALEN - 1); name < end;
 		 name++)
-		if (IS_HIGHBIT_SET(*name) || isalnum((unsigned char) *name))
+		if (is_letter(*name))
 			letters[length++] = pg_ascii_tolower(*name);
 	letters[length] = '\0';
 	return length;
+}
+
+bool
+same_letters(const char *a, const char *b)
+{
+	for (;; a++, b++)
+	{
+		while (*a && !is_letter(*a))
+			a++;
+		while (*b && !is_letter(*b))
+			b++;
+		if (!*a || pg_ascii_tolower(*a) != pg_ascii_tolower(*b))
+			return !*a && !*b;
+	}
+}
+
+static bool
+differ_by_swap(const char *a, const char *b)
+{
+	while (*a && *a == *b)
+		a++, b++;
+	return *a && *b && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0;
 }
 
 int
@@ -34,12 +58,14 @@ unlikeness(const char *typed, const char *real)
 	int tolerated;
 
 	if (strcmp(typed, real) == 0)
-		return 0;
+		return UNLIKE_NOT_AT_ALL;
 	a_length = bare_letters(typed, a);
 	b_length = bare_letters(real, b);
 	shorter = Min(a_length, b_length);
 	if (shorter > 0 && strcmp(a, b) == 0)
-		return 1;
+		return UNLIKE_IN_CASE;
+	if (shorter >= 3 && differ_by_swap(a, b))
+		return UNLIKE_BY_ONE_SLIP;
 
 	/* A slip of the pen: one edit in four letters, three at most. */
 	tolerated = Min(Max(a_length, b_length) / 4, 3);
@@ -49,7 +75,7 @@ unlikeness(const char *typed, const char *real)
 			varstr_levenshtein_less_equal(a, a_length, b, b_length, 1, 1, 1, tolerated, true);
 
 		if (edits <= tolerated)
-			return 1 + edits;
+			return UNLIKE_IN_CASE + edits;
 	}
 
 	/* A word too many or too few. */

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "check/check.h"
+#include "session/budget.h"
 #include "session/mode.h"
 
 /* Without a policy every relation is forbidden, and saying so would only mislead. */
@@ -32,10 +33,10 @@ is_exempt(const Check *check)
 		   !has_problem(check->problems, RULE_STATEMENT_NOT_ALLOWED);
 }
 
-bool
+static bool
 check_blocked(Check *check)
 {
-	if (likely(mode_of(check->subject) != MODE_BLOCK) || is_exempt(check))
+	if (likely(mode_of(check->subject) != MODE_BLOCK))
 		return false;
 	replace_problems(check, RULE_BLOCKED, "the DBA has blocked all queries for now",
 					 "no query can run until that ends, so stop and tell the user");
@@ -49,6 +50,11 @@ check_availability(Check *check)
 
 	if (is_exempt(check) || check_blocked(check) || !IsTransactionState())
 		return;
+	if (budget_applies(check->subject) && budget_is_spent(check->subject))
+	{
+		add_repairs_exhausted(&check->problems);
+		return;
+	}
 
 	policy = policy_of(check);
 	if (unlikely(policy_is_empty(policy)))

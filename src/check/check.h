@@ -33,12 +33,13 @@ typedef struct Facts
 
 #define FACT_BOUNDED 0x01		 /* at most guard.max_rows, by its LIMIT or its shape */
 #define FACT_COMPUTED_LIMIT 0x02 /* a LIMIT that only planning can work out */
-
-#define FACT_BOUND_SETTING 0x04 /* set_config() with a parameter for the name */
-#define FACT_VOUCHED 0x08		/* runs code that the DBA vouches for */
-#define FACT_WATCHED_SQL 0x10	/* a watched function is written in SQL */
-#define FACT_SETS 0x20			/* changes a setting */
-#define FACT_HIGHEST_LIMIT 0x40 /* bounded by a LIMIT of guard.max_rows, perhaps an inner one */
+#define FACT_BOUND_SETTING 0x04	 /* set_config() with a parameter for the name */
+#define FACT_VOUCHED 0x08		 /* runs code that the DBA vouches for */
+#define FACT_WATCHED_SQL 0x10	 /* a watched function is written in SQL */
+#define FACT_SETS 0x20			 /* changes a setting */
+#define FACT_HIGHEST_LIMIT 0x40	 /* bounded by a LIMIT of guard.max_rows, perhaps an inner one */
+#define FACT_SETS_SEALED 0x80	 /* changes a setting that a request id seals */
+#define FACT_SETS_ID 0x100		 /* sets guard.request_id */
 
 typedef struct Check
 {
@@ -55,6 +56,9 @@ typedef struct Check
 /* statement.c: any analyzed statement.  Applies every check that needs no plan. */
 extern void check_statement(Check *check, Query *statement);
 
+/* statement.c: what follows check_statement() for a statement that the agent sent. */
+extern void conclude_statement(Check *check, bool shares_message, bool preparing);
+
 /* statement.c: a utility statement, analyzed or not, less any query inside it. */
 extern void check_utility(Check *check, Node *statement);
 extern void forbid_statement(Check *check, const char *what, int location);
@@ -68,7 +72,7 @@ extern void forbid_several_statements(Check *check);
 
 /* query.c */
 extern void check_query(Check *check, Query *query);
-extern void check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source);
+extern List *check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source);
 extern bool is_connection_keyword(const SQLValueFunction *keyword);
 
 /* objects.c.  One check sees one version of the policy, whatever commits meanwhile. */
@@ -81,7 +85,6 @@ extern void locate_relations(List *problems, const char *source);
 
 /* availability.c: refusals that are not the query's fault.  They replace its lesser problems. */
 extern void check_availability(Check *check);
-extern bool check_blocked(Check *check);
 
 /* setting.c */
 extern bool setting_is_harmless(const char *name);
@@ -89,6 +92,7 @@ extern bool setting_is_granted(const Subject *subject, const char *name);
 extern const char *pinned_setting_value(const char *name);
 extern void check_setting(Check *check, const char *name, bool resets, int location);
 extern void check_set_config(Check *check, FuncExpr *call);
+extern void check_seal(Check *check);
 extern void check_bound_settings(Check *check, Query *query);
 
 /* limit.c: measure_rows() fills in the facts that check_limit() judges. */

@@ -253,13 +253,14 @@ check_query(Check *check, Query *query)
 	check->facts.kind = kind_of(walk.seen);
 }
 
-/* No hook sees these, so they are analyzed here as EXECUTE is about to. */
-void
+/* No hook sees these, so they are analyzed here as EXECUTE is about to, and returned. */
+List *
 check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source)
 {
 	CachedPlanSource *prepared = FetchPreparedStatement(statement->name, true)->plansource;
 	ParseState *state = make_parsestate(NULL);
 	Walk walk = {.check = check};
+	List *arguments = NIL;
 
 	state->p_sourcetext = source;
 	for (int i = 0; i < Min(list_length(statement->params), prepared->num_params); i++)
@@ -269,8 +270,11 @@ check_execute_arguments(Check *check, ExecuteStmt *statement, const char *source
 		Node *cast = coerce_to_target_type(state, given, exprType(given), prepared->param_types[i],
 										   -1, COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
 
-		walker(cast ? cast : given, &walk);
+		arguments = lappend(arguments, cast ? cast : given);
 	}
 	free_parsestate(state);
+
+	walker((Node *) arguments, &walk);
 	check->facts.kind = kind_of(walk.seen);
+	return arguments;
 }

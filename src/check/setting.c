@@ -15,6 +15,7 @@
 #include "names.h"
 #include "refusal.h"
 #include "session/mode.h"
+#include "session/seal.h"
 
 /* clang-format off */
 static const char *const harmless_settings[] = {
@@ -72,9 +73,14 @@ pinned_setting_value(const char *name)
 void
 check_setting(Check *check, const char *name, bool resets, int location)
 {
-	check->facts.flags |= FACT_SETS;
+	bool is_granted = setting_is_granted(check->subject, name);
 
-	if (setting_is_harmless(name) || setting_is_granted(check->subject, name))
+	check->facts.flags |= FACT_SETS;
+	if (pg_strcasecmp(name, "guard.request_id") == 0)
+		check->facts.flags |= FACT_SETS_ID | FACT_SETS_SEALED;
+	else if (is_granted || pg_strcasecmp(name, "guard.actor") == 0)
+		check->facts.flags |= FACT_SETS_SEALED;
+	if (is_granted || setting_is_harmless(name))
 		return;
 
 	/* Only the login is a boundary, and a reset leads back to it. */
@@ -86,6 +92,16 @@ check_setting(Check *check, const char *name, bool resets, int location)
 	add_problem(&check->problems, RULE_SETTING_NOT_ALLOWED, name, location,
 				psprintf("changing the setting %s is not allowed", name),
 				"remove it, and write the query for the settings as they are");
+}
+
+/* For when the statement is about to run, since it may have been prepared before the seal. */
+void
+check_seal(Check *check)
+{
+	if (unlikely(check->facts.flags & FACT_SETS_SEALED) && transaction_is_sealed())
+		add_problem(&check->problems, RULE_SETTING_NOT_ALLOWED, NULL, -1,
+					"this request's settings are sealed until its transaction ends",
+					"remove the SET, RESET or set_config, and send only a SELECT");
 }
 
 /* Looks through the casts that a driver's choice of parameter type brings. */

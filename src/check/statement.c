@@ -24,6 +24,7 @@ check_set(Check *check, VariableSetStmt *statement)
 	switch (statement->kind)
 	{
 		case VAR_RESET_ALL:
+			check->facts.flags |= FACT_SETS_SEALED;
 			return;
 		case VAR_SET_MULTI:
 			/* The others set a transaction's characteristics. */
@@ -71,8 +72,12 @@ check_utility(Check *check, Node *statement)
 				break;
 			return;
 
-		case T_VariableShowStmt:
 		case T_DiscardStmt:
+			if (((DiscardStmt *) statement)->target == DISCARD_ALL)
+				check->facts.flags |= FACT_SETS_SEALED;
+			return;
+
+		case T_VariableShowStmt:
 		case T_DeallocateStmt:
 		case T_ClosePortalStmt:
 		case T_UnlistenStmt:
@@ -134,4 +139,17 @@ check_statement(Check *check, Query *statement)
 		if (IsA(utility, CreateTableAsStmt))
 			check_statement(check, castNode(Query, ((CreateTableAsStmt *) utility)->query));
 	}
+}
+
+void
+conclude_statement(Check *check, bool shares_message, bool preparing)
+{
+	if (shares_message && check->query && check->facts.kind != QUERY_HOUSEKEEPING &&
+		check->facts.kind != QUERY_CATALOG)
+		forbid_several_statements(check);
+
+	/* Otherwise the LIMIT is judged with the plan, so that its cost is heard too. */
+	if (check->problems || preparing)
+		check_limit(check, ROWS_UNKNOWN);
+	check_availability(check);
 }

@@ -1,86 +1,199 @@
 /*
  * errors.c
- *		Sees each of a guarded role's errors just before the client does.
+ *		Sees each of a guarded role's errors just before the client does, to
+ *		add advice and to count the attempt.
  *
  * This is the most dangerous place in guard.  It runs outside any PG_TRY, with
  * interrupts held, perhaps because memory has run out, and an error that
- * escaped from it could end in a PANIC.  So it lifts the memory limit first and
- * catches its own errors, and the original then goes out unchanged.
+ * escaped from it could end in a PANIC.  So it lifts the memory limit first, and
+ * works in shielded steps, each of which takes effect whole or not at all.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "parser/parser.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
+#include "utils/timeout.h"
 
+#include "advice/mistake.h"
 #include "hooks/hooks.h"
+#include "hooks/stage.h"
 #include "limits/clock.h"
 #include "limits/memory.h"
 #include "limits/overrun.h"
 #include "refusal.h"
+#include "session/budget.h"
 #include "session/mode.h"
 #include "session/pins.h"
 
+/* Advice that takes longer than this is given up. */
+#define ADVICE_TIMEOUT_MS 1000
+
+typedef struct Failure
+{
+	const Subject *subject;
+	ErrorData error;
+	List *problems;
+	const char *source; /* what their locations refer to */
+	bool from_parser;
+} Failure;
+
 static emit_log_hook_type previous_hook;
 
-/* Edits a copy of the error, whose strings it may replace but not change. */
-static void
-amend(const Subject *subject, ErrorData *error)
-{
-	/* No stage was there to catch it, so it came during parsing or analysis. */
-	Progress progress = {.analyzed = false};
-	List *problems = overrun_problems(subject, error, &progress);
-
-	if (!problems && is_enforced(subject) && debug_query_string && error->message_id &&
-		strcmp(error->message_id, "cannot insert multiple commands into a prepared statement") == 0)
-	{
-		Check check = {.subject = subject};
-
-		(void) check_raw_statements(&check, raw_parser(debug_query_string, RAW_PARSE_DEFAULT));
-		forbid_several_statements(&check);
-		problems = check.problems;
-	}
-	if (problems)
-		word_refusal(error, problems, NULL);
-}
-
 /*
- * An error in here resets ErrorContext, where the original's strings are, so
- * they are copied out first.  It is left on the error stack, which the main
- * loop is about to flush; flushing it now would pop the original too.
+ * An error in the step is left on the error stack, which the main loop is about
+ * to flush.  Flushing it here would pop the one that is being reported too.
  */
-static void
-amend_safely(const Subject *subject, ErrorData *error)
+static bool
+shielded(void (*step)(Failure *), Failure *failure)
 {
-	static ErrorData fallback;
 	MemoryContext caller = CurrentMemoryContext;
 	uint32 holdoff = InterruptHoldoffCount;
+	Failure draft = *failure;
+	volatile bool done = false;
 
-	fallback = (ErrorData){.elevel = ERROR,
-						   .output_to_server = true,
-						   .output_to_client = true,
-						   .sqlerrcode = error->sqlerrcode,
-						   .message = unconstify(char *, error->message_id),
-						   .assoc_context = error->assoc_context};
 	PG_TRY();
 	{
-		ErrorData *copy;
-
+		/* Not ErrorContext, which an error in the step resets. */
 		MemoryContextSwitchTo(MessageContext);
-		copy = CopyErrorData();
-		fallback = *copy;
-		amend(subject, copy);
-		*error = *copy;
+		step(&draft);
+		*failure = draft;
+		done = true;
 	}
 	PG_CATCH();
 	{
-		InterruptHoldoffCount = holdoff;
-		*error = fallback;
 	}
 	PG_END_TRY();
+
+	InterruptHoldoffCount = holdoff;
 	MemoryContextSwitchTo(caller);
+	return done;
+}
+
+static void
+copy_error(Failure *failure)
+{
+	failure->error = *CopyErrorData();
+}
+
+/* The extended protocol refuses these itself, before any other hook. */
+static List *
+several_statements(const Failure *failure)
+{
+	const char *id = failure->error.message_id;
+	Check check = {.subject = failure->subject};
+
+	if (!id || !failure->source ||
+		strcmp(id, "cannot insert multiple commands into a prepared statement") != 0)
+		return NIL;
+	(void) check_raw_statements(&check, raw_parser(failure->source, RAW_PARSE_DEFAULT));
+	forbid_several_statements(&check);
+	return check.problems;
+}
+
+/* As against a cancel, a conflict, a lack of resources or a fault in the server. */
+static bool
+is_fault_of_sql(int code)
+{
+	switch (ERRCODE_TO_CATEGORY(code))
+	{
+		case ERRCODE_CONNECTION_EXCEPTION:
+		case ERRCODE_TRANSACTION_ROLLBACK:
+		case ERRCODE_INSUFFICIENT_RESOURCES:
+		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
+		case ERRCODE_OPERATOR_INTERVENTION:
+		case ERRCODE_SYSTEM_ERROR:
+		case ERRCODE_FDW_ERROR:
+		case ERRCODE_INTERNAL_ERROR:
+			return false;
+		default:
+			return code != ERRCODE_IN_FAILED_SQL_TRANSACTION;
+	}
+}
+
+static void
+identify(Failure *failure)
+{
+	/* Had a stage been running, it would have turned an overrun into a refusal. */
+	Progress progress = {.analyzed = false};
+	ErrorData *error = &failure->error;
+
+	if ((failure->problems = problems_of_refusal(error, failure->source)) != NIL)
+		return;
+	failure->problems = overrun_problems(failure->subject, error, &progress);
+	if (!failure->problems && is_enforced(failure->subject))
+		failure->problems = several_statements(failure);
+	if (!failure->problems && is_fault_of_sql(error->sqlerrcode))
+		failure->problems = list_make1(invalid_sql_problem(error, failure->source));
+}
+
+/*
+ * The catalogs may be locked, and the text may be long.  The parser holds
+ * nothing that needs interrupts held, so they are let in, with a timer set.
+ */
+static void
+add_advice(Failure *failure)
+{
+	bool read_catalogs = failure->from_parser && IsTransactionState();
+
+	if (read_catalogs)
+	{
+		enable_timeout_after(STATEMENT_TIMEOUT, ADVICE_TIMEOUT_MS);
+		InterruptHoldoffCount = 0;
+	}
+	failure->problems = diagnose(failure->subject, &failure->error, failure->source, read_catalogs);
+	HOLD_INTERRUPTS();
+}
+
+static void
+count_and_word(Failure *failure)
+{
+	int attempts_left = NOT_COUNTED;
+
+	if (budget_applies(failure->subject) &&
+		problems_sqlstate(failure->problems) != ERRCODE_GUARD_UNAVAILABLE)
+	{
+		attempts_left = charge_attempt(failure->subject);
+		if (attempts_left == 0)
+			add_repairs_exhausted(&failure->problems);
+	}
+	word_refusal(&failure->error, failure->problems, failure->source, attempts_left);
+}
+
+static void
+amend(const Subject *subject, ErrorData *error)
+{
+	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+	Failure failure = {.subject = subject, .source = debug_query_string};
+
+	failure.from_parser =
+		!query_stage_failed() &&
+		(category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
+		 category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INVALID_SCHEMA_NAME);
+
+	/* If even the copy fails, its error has freed the original's strings. */
+	failure.error = (ErrorData){.elevel = ERROR,
+								.output_to_server = true,
+								.output_to_client = true,
+								.sqlerrcode = error->sqlerrcode,
+								.message = unconstify(char *, error->message_id),
+								.assoc_context = error->assoc_context};
+
+	if (shielded(copy_error, &failure) && shielded(identify, &failure) && failure.problems &&
+		is_enforced(subject))
+	{
+		if (has_problem(failure.problems, RULE_INVALID_SQL))
+		{
+			(void) shielded(add_advice, &failure);
+			disable_timeout(STATEMENT_TIMEOUT, false);
+			QueryCancelPending = false;
+		}
+		(void) shielded(count_and_word, &failure);
+	}
+	*error = failure.error;
 }
 
 static void
@@ -92,7 +205,7 @@ guard_emit_log(ErrorData *error)
 		lift_memory_limit();
 	if (subject && error->elevel == ERROR && !IsParallelWorker())
 	{
-		amend_safely(subject, error);
+		amend(subject, error);
 		note_activity();
 	}
 

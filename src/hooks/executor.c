@@ -14,6 +14,7 @@
 #include "hooks/stage.h"
 #include "hooks/stamp.h"
 #include "session/mode.h"
+#include "session/seal.h"
 #include "session/workers.h"
 
 static ExecutorStart_hook_type next_start;
@@ -39,6 +40,8 @@ start_and_judge(Check *check, QueryDesc *desc, int flags)
 {
 	Cost cost;
 
+	check_seal(check);
+	enforce(check, NULL);
 	next_start(desc, flags);
 	if (check->nested)
 		return;
@@ -87,8 +90,9 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	DestReceiver *dest = desc->dest;
 	Check check = {.subject = subject, .facts = execution->facts};
 
-	/* A cursor may be older than the block. */
-	check_blocked(&check);
+	/* A cursor may be older than the block, the seal or the last attempt. */
+	check_seal(&check);
+	check_availability(&check);
 	enforce(&check, NULL);
 	admit_execution(subject, execution);
 
@@ -99,6 +103,8 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	desc->dest = dest;
 
 	suspend_execution(subject, execution, count != 0);
+	if (unlikely(execution->facts.flags & FACT_SETS_ID))
+		seal_transaction(subject);
 }
 
 static void

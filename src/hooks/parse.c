@@ -30,7 +30,7 @@ is_in_shared_message(const char *source)
 static bool
 judge_message(Check *check, const char *source, const Query *statement)
 {
-	if (check->nested || source != debug_query_string || frame.utility)
+	if (source != debug_query_string || frame.utility)
 		return false;
 	if (is_in_shared_message(source))
 		return true;
@@ -58,15 +58,8 @@ judge_statement(const Subject *subject, const char *source, Query *statement)
 	}
 
 	check_statement(&check, statement);
-	if (judge_message(&check, source, statement) && check.query &&
-		check.facts.kind != QUERY_HOUSEKEEPING && check.facts.kind != QUERY_CATALOG)
-		forbid_several_statements(&check);
-
-	/* Otherwise the LIMIT is judged with the plan, so that its cost is heard too. */
-	if (check.problems || preparing)
-		check_limit(&check, ROWS_UNKNOWN);
 	if (!check.nested)
-		check_availability(&check);
+		conclude_statement(&check, judge_message(&check, source, statement), preparing);
 
 	enforce(&check, source);
 	if (check.query)

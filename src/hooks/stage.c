@@ -15,8 +15,18 @@
 #include "refusal.h"
 #include "session/mode.h"
 #include "session/pins.h"
+#include "session/seal.h"
 
 Frame frame;
+
+/* The start of the last message whose query failed while it was planned or run. */
+static TimestampTz failed_message;
+
+bool
+query_stage_failed(void)
+{
+	return failed_message == GetCurrentStatementStartTimestamp();
+}
 
 void
 begin_stage(Stage *stage)
@@ -33,6 +43,7 @@ begin_stage(Stage *stage)
 			recheck_after_transaction();
 		/* A reload may have moved a pin, or switched the mode. */
 		apply_pins(stage->subject);
+		restore_sealed_settings();
 		errno = 0; /* for allocation_failed() */
 	}
 	if (is_enforced(stage->subject))
@@ -83,6 +94,8 @@ fail_stage(const Stage *stage)
 	/* A function further up may catch the error, and must stay limited if it does. */
 	if (stage->outer.depth == 0)
 		lift_memory_limit();
+	if (stage->facts)
+		failed_message = GetCurrentStatementStartTimestamp();
 	end_stage(stage);
 
 	/* A worker's error is rethrown in the leader, and dealt with there. */

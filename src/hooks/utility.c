@@ -14,6 +14,7 @@
 #include "hooks/stage.h"
 #include "limits/result.h"
 #include "session/mode.h"
+#include "session/seal.h"
 
 static ProcessUtility_hook_type next_utility;
 
@@ -78,7 +79,8 @@ execute_statement_in(Node *statement)
 	return statement && IsA(statement, ExecuteStmt) ? (ExecuteStmt *) statement : NULL;
 }
 
-static void
+/* Returns its FACT_* flags. */
+static int
 judge_utility(const Subject *subject, Node *statement, const char *source)
 {
 	Check check = {.subject = subject, .nested = !at_top_level()};
@@ -91,9 +93,11 @@ judge_utility(const Subject *subject, Node *statement, const char *source)
 	{
 		/* A held cursor's rows come from a store, not from the executor. */
 		check.facts.kind = QUERY_DATA;
-		check_blocked(&check);
+		check_availability(&check);
 	}
+	check_seal(&check);
 	enforce(&check, source);
+	return check.facts.flags;
 }
 
 /* No cache covers pg_db_role_setting, so open connections would not hear of the change. */
@@ -113,13 +117,14 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 					  QueryCompletion *completion)
 {
 	const Subject *subject = current_subject();
+	volatile int flags = 0;
 
 	/* Asked now, as ROLLBACK can free the tree. */
 	bool is_role_setting = IsA(planned->utilityStmt, AlterRoleSetStmt);
 
 	if (subject && frame_is_judged())
 	{
-		judge_utility(subject, planned->utilityStmt, source);
+		flags = judge_utility(subject, planned->utilityStmt, source);
 		if (is_enforced(subject))
 			planned = without_pinned_settings(planned);
 	}
@@ -146,6 +151,8 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 									   environment, dest, completion));
 	}
 
+	if (flags & FACT_SETS_ID)
+		seal_transaction(subject);
 	if (is_role_setting)
 		announce_role_limits((AlterRoleSetStmt *) planned->utilityStmt);
 

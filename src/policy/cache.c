@@ -17,7 +17,6 @@
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "commands/trigger.h"
@@ -31,6 +30,7 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
+#include "names.h"
 #include "policy/rules.h"
 
 /* The leading columns of guard.rule, which later versions may only add to. */
@@ -200,6 +200,7 @@ add_rule(Policy *policy, const Datum *values, const bool *nulls)
 	*chain = rule;
 
 	policy->count++;
+	policy->has_functions |= rule->kind == KIND_ALLOW_FUNCTION;
 	policy->has_restrictions |= rule->kind != KIND_ALLOW && rule->kind != KIND_ALLOW_FUNCTION;
 }
 
@@ -309,16 +310,6 @@ bool
 policy_is_empty(const Policy *policy)
 {
 	return policy->count == 0;
-}
-
-static bool
-matches_pattern(const char *name, text *pattern)
-{
-	NameData padded;
-
-	namestrcpy(&padded, name);
-	return DatumGetBool(DirectFunctionCall2Coll(namelike, C_COLLATION_OID, NameGetDatum(&padded),
-												PointerGetDatum(pattern)));
 }
 
 List *

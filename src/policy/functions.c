@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/transam.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
@@ -100,10 +102,9 @@ function_default_access(Oid function)
 }
 
 static bool
-is_vouched_for(const Policy *policy, Oid function)
+is_vouched_for(const Policy *policy, Oid namespace, const char *name)
 {
-	char *name = get_func_name(function);
-	char *schema = get_namespace_name(get_func_namespace(function));
+	char *schema = get_namespace_name(namespace);
 	ListCell *cell;
 
 	if (!name || !schema || strcmp(schema, GUARD_SCHEMA) == 0)
@@ -124,8 +125,46 @@ function_verdict(Policy *policy, Oid function)
 	FunctionAccess access = function_default_access(function);
 
 	/* A rule about an extension's function also vouches for the SQL that it runs. */
-	if ((access == FUNCTION_FORBIDDEN || access == FUNCTION_EXTENSION) &&
-		is_vouched_for(policy, function))
+	if ((access == FUNCTION_FORBIDDEN || access == FUNCTION_EXTENSION) && policy->has_functions &&
+		is_vouched_for(policy, get_func_namespace(function), get_func_name(function)))
 		return FUNCTION_VOUCHED;
 	return access;
+}
+
+static int
+compare_names(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+List *
+vouched_function_names(Policy *policy)
+{
+	List *names = NIL;
+	List *distinct = NIL;
+	Relation catalog;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	ListCell *cell;
+
+	if (!policy->has_functions)
+		return NIL;
+
+	catalog = table_open(ProcedureRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_proc proc = (Form_pg_proc) GETSTRUCT(tuple);
+
+		if (is_vouched_for(policy, proc->pronamespace, NameStr(proc->proname)))
+			names = lappend(names, function_display_name(proc->oid));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	list_sort(names, compare_names);
+	foreach(cell, names)
+		if (!distinct || strcmp(llast(distinct), lfirst(cell)) != 0)
+			distinct = lappend(distinct, lfirst(cell));
+	return distinct;
 }

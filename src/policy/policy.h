@@ -5,6 +5,8 @@
 #ifndef GUARD_POLICY_H
 #define GUARD_POLICY_H
 
+#include "access/attnum.h"
+
 #include "session/subject.h"
 
 typedef struct Policy Policy;
@@ -51,6 +53,23 @@ extern List *allowed_relations(Policy *policy);
 /* The OIDs of a relation's parents, and theirs, nearest first. */
 extern List *relation_ancestors(Oid relid);
 
+typedef struct Column
+{
+	char *name;
+	AttrNumber number;
+	Oid type;
+	int32 typmod;
+} Column;
+
+/* The columns that the role may use; none of a forbidden relation. */
+extern List *usable_columns(Policy *policy, Oid relid);
+
+/* The enum under any domain or array; invalid if there is none. */
+extern Oid enum_type_within(Oid type);
+
+/* An enum's values in their order, as quoted literals. */
+extern List *enum_literals(Oid type);
+
 typedef enum FunctionAccess
 {
 	FUNCTION_FORBIDDEN,
@@ -62,6 +81,9 @@ typedef enum FunctionAccess
 } FunctionAccess;
 
 extern FunctionAccess function_verdict(Policy *policy, Oid function);
+
+/* The functions that allow_function rules admit, in order. */
+extern List *vouched_function_names(Policy *policy);
 
 /* Never FUNCTION_VOUCHED, and needs no policy. */
 extern FunctionAccess function_default_access(Oid function);

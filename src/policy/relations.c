@@ -144,6 +144,14 @@ inherited_rules(const Policy *policy, Oid relid)
 	return rules;
 }
 
+static bool
+holds_rows(char relkind)
+{
+	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
+		   relkind == RELKIND_VIEW || relkind == RELKIND_MATVIEW ||
+		   relkind == RELKIND_FOREIGN_TABLE || relkind == RELKIND_SEQUENCE;
+}
+
 static RelationVerdict
 judge_relation(const Policy *policy, Form_pg_class class, const char *schema, const Survey *survey)
 {
@@ -153,7 +161,7 @@ judge_relation(const Policy *policy, Form_pg_class class, const char *schema, co
 	List *rules;
 	ListCell *cell;
 
-	if (!schema || strcmp(schema, GUARD_SCHEMA) == 0)
+	if (!schema || strcmp(schema, GUARD_SCHEMA) == 0 || !holds_rows(class->relkind))
 		return verdict;
 
 	rules = matching_rules(policy, schema, NameStr(class->relname));
@@ -234,14 +242,6 @@ compare_relations(const ListCell *a, const ListCell *b)
 	return order ? order : strcmp(NameStr(left->name), NameStr(right->name));
 }
 
-static bool
-holds_rows(char relkind)
-{
-	return relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
-		   relkind == RELKIND_VIEW || relkind == RELKIND_MATVIEW ||
-		   relkind == RELKIND_FOREIGN_TABLE || relkind == RELKIND_SEQUENCE;
-}
-
 List *
 allowed_relations(Policy *policy)
 {
@@ -266,8 +266,6 @@ allowed_relations(Policy *policy)
 		AllowedRelation *relation;
 		MemoryContext caller;
 
-		if (!holds_rows(class->relkind))
-			continue;
 		if (class->relnamespace != namespace)
 		{
 			namespace = class->relnamespace;

@@ -46,6 +46,7 @@ struct Policy
 	Oid table; /* guard.rule, or invalid without the extension */
 	int count;
 	bool has_restrictions; /* any rule that also covers children */
+	bool has_functions;
 	HTAB *by_name;
 	PolicyRule *wildcards;
 	Resolved *resolved;

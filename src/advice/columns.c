@@ -1,0 +1,348 @@
+/*
+ * columns.c
+ *		Advice on columns that are unknown, ambiguous or ungrouped.
+ *
+ * The server stops at the first, but there is only one repair.  So after that
+ * one come any others that are certainly wrong too.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "catalog/heap.h"
+#include "catalog/pg_attribute.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/visible.h"
+#include "names.h"
+
+#define MAX_CANDIDATES 4
+#define MAX_REFERENCES_EXAMINED 200
+
+/* The columns that are spelled most like the name, if they are at least that alike. */
+static List *
+nearest_columns(const Sight *sight, const char *name, int worst)
+{
+	List *nearest = NIL;
+	ListCell *cell;
+
+	foreach(cell, sight->columns)
+	{
+		int distance = unlikeness(name, ((Visible *) lfirst(cell))->name);
+
+		if (distance < worst)
+			nearest = NIL;
+		worst = Min(worst, distance);
+		if (distance == worst)
+			nearest = lappend(nearest, lfirst(cell));
+	}
+	return nearest;
+}
+
+static const char *
+as_typed(const Reference *reference)
+{
+	return quote_qualified_identifier(reference->qualifier, reference->column);
+}
+
+static const char *
+offer(const Reference *reference, const Sight *all, List *columns)
+{
+	const Visible *first;
+	List *spellings = NIL;
+	ListCell *cell;
+
+	if (!columns)
+		return NULL;
+	first = linitial(columns);
+	foreach(cell, list_truncate(columns, MAX_CANDIDATES))
+		spellings =
+			lappend(spellings, visible_spelling(lfirst(cell), reference->qualifier ||
+																  list_length(all->sources) > 1));
+	if (list_length(columns) == 1 && list_length(all->sources) > 1 &&
+		OidIsValid(first->source->relid))
+		return psprintf("for %s write %s, a column of %s", as_typed(reference),
+						(char *) linitial(spellings), source_name(first->source));
+	return psprintf("for %s write %s", as_typed(reference), join_words(spellings, "or", 300));
+}
+
+/* One pass over pg_attribute is far cheaper than looking into each allowed relation. */
+static const char *
+offer_other_relation(const Mistake *mistake, const Reference *reference)
+{
+	Relation catalog = table_open(AttributeRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List *places = NIL;
+	HeapTuple tuple;
+
+	while (list_length(places) < MAX_CANDIDATES && HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
+		const char *name = NameStr(column->attname);
+		const RelationVerdict *verdict;
+
+		if (column->attnum <= 0 || column->attrelid < FirstNormalObjectId || column->attisdropped ||
+			!same_letters(reference->column, name))
+			continue;
+		verdict = relation_verdict(mistake->policy, column->attrelid);
+		if (verdict->access == RELATION_ALLOWED)
+			places = lappend(places, psprintf("%s (%s)", relation_display_name(column->attrelid),
+											  quote_identifier(pstrdup(name))));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	if (!places)
+		return NULL;
+	return psprintf("for %s, join or use %s", as_typed(reference), join_words(places, "or", 300));
+}
+
+static const char *
+offer_from_subquery(const Mistake *mistake, const Reference *reference, const Sight *own)
+{
+	ListCell *cell;
+
+	foreach(cell, own->sources)
+	{
+		const Scope *inner = scope_within(mistake, lfirst(cell));
+		Sight inside;
+
+		if (!inner)
+			continue;
+		inside = sight_from(mistake, inner, NULL);
+		if (nearest_columns(&inside, reference->column, UNLIKE_NOT_AT_ALL))
+			return psprintf("add %s to the select list of %s, and refer to it through that name",
+							quote_identifier(reference->column), source_name(lfirst(cell)));
+	}
+	return NULL;
+}
+
+static bool
+is_output_alias(const Reference *reference)
+{
+	const SelectStmt *select = reference->scope->select;
+	ListCell *cell;
+
+	while (select->larg)
+		select = select->larg;
+	foreach(cell, reference->qualifier ? NIL : select->targetList)
+	{
+		const ResTarget *target = lfirst(cell);
+
+		if (target != reference->item && target->name &&
+			strcmp(target->name, reference->column) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* What the sources do have.  Those most like the name come first, in case the list is cut. */
+static const char *
+list_real_columns(const Reference *reference, const Sight *own, int max_bytes)
+{
+	int room = max_bytes / Max(1, Min(list_length(own->sources), MAX_CANDIDATES));
+	List *lists = NIL;
+	ListCell *source;
+	ListCell *cell;
+
+	foreach(source, list_truncate(list_copy(own->sources), MAX_CANDIDATES))
+	{
+		List *alike = NIL;
+		List *others = NIL;
+
+		foreach(cell, own->columns)
+		{
+			const Visible *column = lfirst(cell);
+			List **list =
+				unlikeness(reference->column, column->name) <= MAX_UNLIKENESS ? &alike : &others;
+
+			if (column->source == lfirst(source))
+				*list = lappend(*list, visible_spelling(column, false));
+		}
+		if (alike || others)
+			lists = lappend(lists, psprintf("%s has %s", source_name(lfirst(source)),
+											join_words(list_concat(alike, others), "and", room)));
+	}
+	return lists ? join_words(lists, "and", 1000) : NULL;
+}
+
+/* For a qualifier that names nothing in FROM. */
+static const char *
+fix_qualifier(const Mistake *mistake, const Reference *reference, const Sight *all)
+{
+	Oid relid = find_relation(NULL, reference->qualifier);
+	List *aliases = NIL;
+	const char *fix = NULL;
+	ListCell *cell;
+
+	foreach(cell, all->sources)
+	{
+		const Source *source = lfirst(cell);
+
+		if (!source->alias)
+			continue;
+		if (source->name && strcmp(source->name->relname, reference->qualifier) == 0)
+			return psprintf("refer to %s by its alias %s", quote_identifier(reference->qualifier),
+							quote_identifier(source->alias));
+		aliases = lappend(aliases, unconstify(char *, quote_identifier(source->alias)));
+	}
+	if (reference->column)
+		fix = offer(reference, all, nearest_columns(all, reference->column, UNLIKE_IN_CASE));
+	if (!fix && reference->column)
+		fix = offer_from_subquery(mistake, reference, all);
+	if (!fix && OidIsValid(relid) &&
+		relation_verdict(mistake->policy, relid)->access == RELATION_ALLOWED)
+		fix = psprintf("join %s in the FROM clause before using its columns",
+					   relation_display_name(relid));
+	if (!fix && aliases)
+		fix = psprintf("this FROM clause has no %s, so join it, or use %s",
+					   quote_identifier(reference->qualifier), join_words(aliases, "or", 200));
+	if (!fix && !all->sources)
+		fix = psprintf("give this SELECT a FROM clause that names %s",
+					   quote_identifier(reference->qualifier));
+	return fix;
+}
+
+static bool
+is_quoted(const Mistake *mistake, const Reference *reference)
+{
+	return !reference->qualifier && mistake->text[reference->location] == '"';
+}
+
+static bool
+is_date_unit(const char *name)
+{
+	static const char *const units[] = {"year",	  "quarter", "month", "week", "day", "hour",
+										"minute", "second",	 "yy",	  "mm",	  "dd",	 NULL};
+
+	return name_is_listed(name, units);
+}
+
+/* "thorough" is for the reference that the server complained of. */
+static const char *
+fix_unknown(Mistake *mistake, const Reference *reference, bool thorough)
+{
+	const char *name = reference->column;
+	Sight all = sight_from(mistake, reference->scope, NULL);
+	Sight own =
+		reference->qualifier ? sight_from(mistake, reference->scope, reference->qualifier) : all;
+	const char *fix;
+
+	if (reference->qualifier && !own.sources)
+		return thorough || all.is_whole ? fix_qualifier(mistake, reference, &all) : NULL;
+	if (!name || nearest_columns(&own, name, UNLIKE_NOT_AT_ALL))
+		return NULL;
+
+	/* DATEDIFF(day, ...) gets the function's advice. */
+	if (reference->leading && list_length(reference->leading->args) > 1 && is_date_unit(name) &&
+		habit_fix(HABIT_FUNCTION, strVal(llast(reference->leading->funcname))))
+		return NULL;
+	if (is_output_alias(reference))
+		return thorough ? psprintf("%s is an alias in the select list and cannot be used there, so "
+								   "repeat its expression",
+								   quote_identifier(name))
+						: NULL;
+	if (!thorough &&
+		(!own.is_whole || !own.sources || SystemAttributeByName(name) ||
+		 (!reference->qualifier && sight_from(mistake, reference->scope, name).sources)))
+		return NULL;
+
+	if ((fix = offer(reference, &all, nearest_columns(&own, name, UNLIKE_IN_CASE))) ||
+		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_IN_CASE))) ||
+		(fix = habit_fix(HABIT_WORD, name)))
+		return fix;
+	if (is_quoted(mistake, reference) && reference->is_value)
+		return psprintf("write a string in single quotes, %s, as double quotes name a column",
+						quote_literal_cstr(name));
+	if ((fix = offer_from_subquery(mistake, reference, &own)) ||
+		(fix = offer(reference, &all, nearest_columns(&own, name, UNLIKE_BY_ONE_SLIP))) ||
+		(thorough && (fix = offer_other_relation(mistake, reference))) ||
+		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_BY_SLIPS))))
+		return fix;
+
+	if (!thorough && list_member_ptr(mistake->listed_sources, linitial(own.sources)))
+		return psprintf("%s does not exist either", as_typed(reference));
+	mistake->listed_sources = list_concat(mistake->listed_sources, own.sources);
+	fix = list_real_columns(reference, &own, thorough ? 520 : 240);
+	if (!fix)
+		return NULL;
+	return thorough ? psprintf("use a real column: %s", fix)
+					: psprintf("%s does not exist either, and %s", as_typed(reference), fix);
+}
+
+static const char *
+fix_ambiguous(const Mistake *mistake, const Reference *reference)
+{
+	Scope innermost = {NULL, reference->scope->select, reference->scope->sources};
+	Sight sight = sight_from(mistake, &innermost, NULL);
+	List *spellings = NIL;
+	ListCell *cell;
+
+	foreach(cell, nearest_columns(&sight, reference->column, UNLIKE_NOT_AT_ALL))
+		spellings = lappend(spellings, visible_spelling(lfirst(cell), true));
+	if (list_length(spellings) < 2)
+		return NULL;
+	if (strcmp(linitial(spellings), lsecond(spellings)) == 0)
+		return psprintf("give the two columns named %s different aliases",
+						(char *) linitial(spellings));
+	return psprintf("qualify it: %s", join_words(spellings, "or", 300));
+}
+
+static const char *
+fix_culprit(Mistake *mistake, const Reference *reference)
+{
+	switch (mistake->error->sqlerrcode)
+	{
+		case ERRCODE_UNDEFINED_COLUMN:
+		case ERRCODE_UNDEFINED_TABLE:
+			return fix_unknown(mistake, reference, true);
+		case ERRCODE_AMBIGUOUS_COLUMN:
+			return reference->column ? fix_ambiguous(mistake, reference) : NULL;
+		case ERRCODE_GROUPING_ERROR:
+			if (!reference->column)
+				return "name the columns in place of *, and add each to GROUP BY";
+			return psprintf("add %s to GROUP BY, with every other column outside an aggregate, or "
+							"aggregate it, as in max(%s)",
+							as_typed(reference), as_typed(reference));
+		default:
+			return NULL;
+	}
+}
+
+void
+advise_on_columns(Mistake *mistake)
+{
+	List *seen = NIL;
+	ListCell *cell;
+
+	foreach(cell, mistake->outline->references)
+	{
+		const Reference *reference = lfirst(cell);
+
+		if (reference->location != mistake->location)
+			continue;
+		add_fix(mistake, fix_culprit(mistake, reference));
+		if (reference->column)
+			seen = list_make1(makeString(pstrdup(as_typed(reference))));
+	}
+
+	foreach(cell, mistake->outline->references)
+	{
+		const Reference *reference = lfirst(cell);
+		Node *spelling;
+
+		if (!has_room_for_fix(mistake) || foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
+			break;
+		if (!reference->column || !reference->scope->sources)
+			continue;
+		spelling = (Node *) makeString(pstrdup(as_typed(reference)));
+		if (list_member(seen, spelling))
+			continue;
+		seen = lappend(seen, spelling);
+		add_fix(mistake, fix_unknown(mistake, reference, false));
+	}
+}

@@ -1,0 +1,284 @@
+/*
+ * describe.c
+ *		guard.describe(): the allowed schema and the rules, for a prompt.
+ *
+ * It reads only catalogs, so it never waits for a relation's lock.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_partitioned_table.h"
+#include "commands/comment.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "advice/advice.h"
+#include "agent/agent.h"
+#include "compat.h"
+#include "names.h"
+#include "refusal.h"
+
+/* Beyond this no prompt has room for the columns, so only names are listed. */
+#define MAX_DETAILED_BYTES (200 * 1024)
+#define MAX_LISTED_BYTES (800 * 1024)
+#define MAX_COMMENT_BYTES 500
+
+static void
+append_comment(StringInfo text, Oid relid, int column)
+{
+	char *comment = GetComment(relid, RelationRelationId, column);
+
+	if (comment)
+	{
+		/* On one line, so that it cannot pass for a relation or a rule. */
+		for (char *p = comment; *p; p++)
+			if ((unsigned char) *p < ' ')
+				*p = ' ';
+		appendStringInfo(text, " -- %s", shorten(comment, MAX_COMMENT_BYTES));
+	}
+	appendStringInfoChar(text, '\n');
+}
+
+/* NULL if any of them is not a usable column. */
+static char *
+column_list(List *columns, const AttrNumber *numbers, int count)
+{
+	StringInfoData names;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	for (int i = 0; i < count; i++)
+	{
+		const Column *found = NULL;
+
+		foreach(cell, columns)
+			if (((Column *) lfirst(cell))->number == numbers[i])
+				found = lfirst(cell);
+		if (!found)
+			return NULL;
+		appendStringInfo(&names, "%s%s", i ? ", " : "", quote_identifier(found->name));
+	}
+	return names.data;
+}
+
+static SysScanDesc
+scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
+	return systable_beginscan(catalog, index, true, NULL, 1, &key);
+}
+
+static void
+append_indexes(StringInfo text, Oid relid, List *columns)
+{
+	Relation catalog = table_open(IndexRelationId, AccessShareLock);
+	SysScanDesc scan = scan_by_oid(catalog, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid);
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
+		char *names = column_list(columns, index->indkey.values, index->indnkeyatts);
+
+		if (names && index->indisvalid && heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
+			appendStringInfo(text, "  %s (%s)\n",
+							 index->indisprimary  ? "primary key"
+							 : index->indisunique ? "unique"
+												  : "index",
+							 names);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	tuple = SearchSysCache1(PARTRELID, ObjectIdGetDatum(relid));
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_partitioned_table key = (Form_pg_partitioned_table) GETSTRUCT(tuple);
+		char *names = column_list(columns, key->partattrs.values, key->partnatts);
+
+		if (names)
+			appendStringInfo(text, "  partitioned by (%s)\n", names);
+		ReleaseSysCache(tuple);
+	}
+}
+
+static void
+append_foreign_keys(StringInfo text, Policy *policy, Oid relid, List *columns)
+{
+	Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
+	SysScanDesc scan =
+		scan_by_oid(catalog, ConstraintRelidTypidNameIndexId, Anum_pg_constraint_conrelid, relid);
+	HeapTuple tuple;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_constraint constraint = (Form_pg_constraint) GETSTRUCT(tuple);
+		AttrNumber own[INDEX_MAX_KEYS];
+		AttrNumber referenced[INDEX_MAX_KEYS];
+		int count;
+		char *from;
+		char *to;
+
+		if (constraint->contype != CONSTRAINT_FOREIGN)
+			continue;
+		DECONSTRUCT_FOREIGN_KEY(tuple, &count, own, referenced);
+		from = column_list(columns, own, count);
+		to = column_list(usable_columns(policy, constraint->confrelid), referenced, count);
+		if (from && to)
+			appendStringInfo(text, "  foreign key (%s) references %s (%s)\n", from,
+							 relation_display_name(constraint->confrelid), to);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+static void
+append_relation(StringInfo text, Policy *policy, const AllowedRelation *relation)
+{
+	List *columns = usable_columns(policy, relation->relid);
+	ListCell *cell;
+
+	appendStringInfo(text, "%s%s %s", relation->kind == RELKIND_MATVIEW ? "materialized " : "",
+					 relation_noun(relation->relid), allowed_name(relation));
+	append_comment(text, relation->relid, 0);
+
+	foreach(cell, columns)
+	{
+		const Column *column = lfirst(cell);
+		Oid enum_type = enum_type_within(column->type);
+
+		appendStringInfo(text, "  %s %s", quote_identifier(column->name),
+						 format_type_with_typemod(column->type, column->typmod));
+		if (OidIsValid(enum_type))
+			appendStringInfo(text, " (%s)", join_words(enum_literals(enum_type), "or", 1000));
+		append_comment(text, relation->relid, column->number);
+	}
+	append_indexes(text, relation->relid, columns);
+	append_foreign_keys(text, policy, relation->relid, columns);
+}
+
+static void
+append_names_only(StringInfo text, List *relations)
+{
+	int listed = 0;
+
+	appendStringInfo(text,
+					 "%d relations are allowed, too many to show with their columns. For those, "
+					 "send SELECT guard.describe('name'), where * in the name matches anything.\n",
+					 list_length(relations));
+	for (; listed < list_length(relations) && text->len < MAX_LISTED_BYTES; listed++)
+		appendStringInfo(text, "%s\n", allowed_name(list_nth(relations, listed)));
+	if (listed < list_length(relations))
+		appendStringInfo(text, "and %d more\n", list_length(relations) - listed);
+}
+
+static void
+append_rules(StringInfo text, Policy *policy, const Limits *limits)
+{
+	List *functions = vouched_function_names(policy);
+
+	appendStringInfoString(
+		text, "\nRules:\n"
+			  "- Send one PostgreSQL SELECT at a time. Nothing can be changed.\n"
+			  "- Use only the allowed relations, with their schema and quotes as shown.\n");
+	if (limits->max_rows != NO_LIMIT)
+		appendStringInfo(
+			text, "- A query may return at most %d rows, so prefer to aggregate or filter.\n",
+			limits->max_rows);
+	if (limits->require_limit == REQUIRE_LIMIT_ON)
+		appendStringInfoString(
+			text, "- End every query with a LIMIT, unless it is a single aggregate.\n");
+	else if (limits->require_limit == REQUIRE_LIMIT_AUTO && limits->max_rows != NO_LIMIT)
+		appendStringInfoString(text, "- A query that could return more needs a LIMIT.\n");
+	if (limits->max_cost != NO_LIMIT)
+		appendStringInfo(
+			text,
+			"- The estimated cost may not pass %.15g. Filter a big table on an indexed or "
+			"partitioning column, with no cast or function round it.\n",
+			limits->max_cost);
+	if (limits->timeout_ms > 0)
+		appendStringInfo(text, "- A query may run for %s.\n",
+						 format_quantity(limits->timeout_ms, GUC_UNIT_MS));
+	appendStringInfo(text, "- Built-in functions that only compute are allowed%s%s.\n",
+					 functions ? ", and so are " : "", join_words(functions, "and", 2000));
+}
+
+/* A name as the policy takes it, with or without its schema.  % does for * too. */
+static List *
+relations_matching(List *relations, char *pattern)
+{
+	List *matching = NIL;
+	ObjectName name;
+	const char *fault;
+	ListCell *cell;
+
+	for (char *p = pattern; !strchr(pattern, '"') && (p = strchr(p, '%')) != NULL;)
+		*p = '*';
+	if ((fault = parse_object_name(pattern, &name)) != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("guard: invalid pattern %s: %s", quote_literal_cstr(shorten(pattern, 200)),
+					   fault));
+
+	foreach(cell, relations)
+	{
+		const AllowedRelation *relation = lfirst(cell);
+
+		if (object_name_matches(&name, relation->schema, NameStr(relation->name)))
+			matching = lappend(matching, lfirst(cell));
+	}
+
+	/* A bare word may be a schema, or a part of a name. */
+	foreach(cell, matching || name.schema || name.wildcard ? NIL : relations)
+	{
+		const AllowedRelation *relation = lfirst(cell);
+
+		if (strcmp(relation->schema, name.name) == 0 ||
+			strstr(NameStr(relation->name), name.name) ||
+			same_letters(NameStr(relation->name), name.name))
+			matching = lappend(matching, lfirst(cell));
+	}
+	return matching;
+}
+
+SQL_FUNCTION(guard_describe);
+Datum
+guard_describe(PG_FUNCTION_ARGS)
+{
+	const Subject *subject = subject_of_call(NULL);
+	Policy *policy = policy_for(subject);
+	List *relations = allowed_relations(policy);
+	char *pattern = PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0));
+	StringInfoData text;
+	ListCell *cell;
+
+	initStringInfo(&text);
+	if (*pattern)
+		relations = relations_matching(relations, pattern);
+	if (!relations)
+		appendStringInfoString(&text, *pattern ? "No allowed relation matches.\n"
+											   : "No relation is allowed.\n");
+
+	foreach(cell, relations)
+	{
+		CHECK_FOR_INTERRUPTS();
+		append_relation(&text, policy, lfirst(cell));
+		if (text.len > MAX_DETAILED_BYTES && list_length(relations) > 1)
+		{
+			resetStringInfo(&text);
+			append_names_only(&text, relations);
+			break;
+		}
+	}
+	append_rules(&text, policy, &subject->limits);
+	PG_RETURN_TEXT_P(cstring_to_text_with_len(text.data, text.len));
+}

@@ -1,0 +1,82 @@
+/*
+ * refusal_json.c
+ *		Reads the problems back from a refusal's DETAIL.
+ *
+ * Between being raised and being reported, a refusal may cross from a parallel
+ * worker, or outlive the memory that its problems were in.  Only the error's
+ * text survives both.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/jsonb.h"
+
+#include "refusal.h"
+
+static JsonbValue *
+field(JsonbContainer *object, const char *name)
+{
+	return getKeyJsonValueFromContainer(object, name, (int) strlen(name), NULL);
+}
+
+static char *
+text_field(JsonbContainer *object, const char *name)
+{
+	JsonbValue *value = field(object, name);
+
+	return value && value->type == jbvString
+			   ? pnstrdup(value->val.string.val, value->val.string.len)
+			   : NULL;
+}
+
+static double
+number_field(JsonbContainer *object, const char *name)
+{
+	JsonbValue *value = field(object, name);
+
+	if (!value || value->type != jbvNumeric)
+		return -1;
+	return DatumGetFloat8(DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
+}
+
+static void
+read_problem(List **problems, JsonbContainer *object, const char *source)
+{
+	const char *name = text_field(object, "rule");
+	int position = (int) number_field(object, "position");
+
+	for (Rule rule = 0; name && rule < NUM_RULES; rule++)
+		if (strcmp(name, rule_name(rule)) == 0)
+		{
+			Problem *problem =
+				add_problem(problems, rule, text_field(object, "object"), -1,
+							text_field(object, "message"), text_field(object, "fix"));
+
+			problem->remark = text_field(object, "remark");
+			if (source && position > 0)
+				problem->location = pg_mbcharcliplen(source, (int) strlen(source), position - 1);
+			if (field(object, "limit"))
+				problem_set_numbers(problem, number_field(object, "limit"),
+									number_field(object, "actual"));
+		}
+}
+
+List *
+problems_of_refusal(const ErrorData *error, const char *source)
+{
+	List *problems = NIL;
+	JsonbContainer *array;
+	Jsonb *detail;
+
+	/* A function can raise guard's codes too, but not from guard's source. */
+	if (!error->funcname || strcmp(error->funcname, "refuse") != 0 || !error->detail ||
+		error->sqlerrcode < ERRCODE_GUARD_REPAIR || error->sqlerrcode > ERRCODE_GUARD_UNAVAILABLE)
+		return NIL;
+
+	detail = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(error->detail)));
+	array = field(&detail->root, "problems")->val.binary.data;
+	for (uint32 i = 0; i < JsonContainerSize(array); i++)
+		read_problem(&problems, getIthJsonbValueFromContainer(array, i)->val.binary.data, source);
+	return problems;
+}
