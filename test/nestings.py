@@ -101,7 +101,7 @@ EXPRESSION_TEMPLATES = [
     "({e} IS DISTINCT FROM 1)::int",
     "(1 IN (2, {e}))::int",
     "(1 = ANY (ARRAY[{e}]))::int",
-    "({e}::text LIKE '1%')::int",
+    "({e}::text::bytea LIKE '1%')::int",
     "length(xmlserialize(CONTENT xmlelement(NAME a, xmlattributes({e} AS b)) AS text))",
 ]
 
