@@ -13,7 +13,7 @@ reliability-tools: venv
 test-reliability: reliability-tools sanitize
 	@$(STAGED_PYTEST) test/reliability
 
-sanitize: setup
+sanitize: venv
 	@scripts/sanitize $(REGRESS)
 
 # The same tests at full size. GUARD_SEED picks other random statements.

@@ -10,7 +10,7 @@ import pytest
 
 from cluster import SERVER_USER, make_server_folder, wait_until
 from recipes import PASSWORD, check_recipe, code_blocks, load_pix
-from verdicts import refusal, value
+from verdicts import attempt, refusal, value
 
 POOLER_PORT = 6432  # Only names a socket in a private folder.
 
@@ -118,3 +118,14 @@ def test_pgbouncer_hands_one_guarded_backend_from_client_to_client(pooler):
             assert refusal(agent, "SELECT cpf FROM customers LIMIT 1").rules == {"relation_not_allowed"}
             backends.add(value(agent, "SELECT pg_backend_pid()"))
     assert len(backends) == 1
+
+
+def test_pgbouncers_clients_keep_their_own_budgets(pooler):
+    def send(request_id, sql):
+        with psycopg.connect(pooled_dsn(pooler), autocommit=True) as agent:
+            outcome = attempt(agent, f"{pooler} {request_id}", sql)
+        return outcome and outcome.sqlstate
+
+    bad, good = "SELECT cpf FROM customers LIMIT 1", "TABLE analytics.customers_v LIMIT 1"
+    sent = [("a", bad), ("b", bad), ("a", bad), ("b", good), ("a", good)]
+    assert [send(*each) for each in sent] == ["42Q01", "42Q01", "42Q02", None, "42Q02"]
