@@ -133,7 +133,7 @@ bool
 habit_matches(const Habit *habit, const char *subject)
 {
 	char *alternatives;
-	char *position;
+	char *position = NULL;
 
 	if (habit->kind == HABIT_MARKUP || habit->kind == HABIT_SYNTAX)
 		return RE_compile_and_execute(cstring_to_text(habit->trigger), unconstify(char *, subject),

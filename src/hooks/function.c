@@ -82,7 +82,11 @@ enter_function(Oid function)
 	{
 		FunctionAccess access = function_verdict(policy_for(known_subject()), function);
 
-		judged = access != FUNCTION_FORBIDDEN && access != FUNCTION_VOUCHED;
+		/* A forbidden function is reached only from vouched code, or from one that was inlined. */
+		if (access == FUNCTION_FORBIDDEN)
+			judged = frame.watched && !frame.has_vouched_code;
+		else
+			judged = access != FUNCTION_VOUCHED;
 	}
 	frame = (Frame){.depth = frame.depth + 1, .judged = judged};
 }
