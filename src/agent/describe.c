@@ -28,7 +28,7 @@
 
 /* Beyond this no prompt has room for the columns, so only names are listed. */
 #define MAX_DETAILED_BYTES (200 * 1024)
-#define MAX_LISTED_BYTES (800 * 1024)
+#define MAX_LISTED_BYTES (400 * 1024)
 #define MAX_COMMENT_BYTES 500
 
 static void
@@ -78,27 +78,40 @@ scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value)
 	return systable_beginscan(catalog, index, true, NULL, 1, &key);
 }
 
+static int
+compare_lines(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
 static void
 append_indexes(StringInfo text, Oid relid, List *columns)
 {
 	Relation catalog = table_open(IndexRelationId, AccessShareLock);
 	SysScanDesc scan = scan_by_oid(catalog, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid);
 	HeapTuple tuple;
+	List *lines = NIL;
 
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
 		char *names = column_list(columns, index->indkey.values, index->indnkeyatts);
 
-		if (names && index->indisvalid && heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
-			appendStringInfo(text, "  %s (%s)\n",
-							 index->indisprimary  ? "primary key"
-							 : index->indisunique ? "unique"
-												  : "index",
-							 names);
+		if (!names || !index->indisvalid || !heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
+			continue;
+		if (index->indisprimary)
+			appendStringInfo(text, "  primary key (%s)\n", names);
+		else
+			lines = lappend(
+				lines, psprintf("  %s (%s)\n", index->indisunique ? "unique" : "index", names));
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+
+	/* The catalog's own order can change, and a changed prompt misses the model's cache. */
+	list_sort(lines, compare_lines);
+	for (int i = 0; i < list_length(lines); i++)
+		appendStringInfoString(text, list_nth(lines, i));
 
 	tuple = SearchSysCache1(PARTRELID, ObjectIdGetDatum(relid));
 	if (HeapTupleIsValid(tuple))
@@ -167,19 +180,58 @@ append_relation(StringInfo text, Policy *policy, const AllowedRelation *relation
 	append_foreign_keys(text, policy, relation->relid, columns);
 }
 
+/* The relations are in order of schema. */
 static void
-append_names_only(StringInfo text, List *relations)
+append_schema_counts(StringInfo text, List *relations, int room)
 {
+	int count = 0;
+
+	for (int i = 0; i < list_length(relations) && text->len < room; i++)
+	{
+		const AllowedRelation *relation = list_nth(relations, i);
+		const AllowedRelation *next =
+			i + 1 < list_length(relations) ? list_nth(relations, i + 1) : NULL;
+
+		count++;
+		if (next && strcmp(next->schema, relation->schema) == 0)
+			continue;
+		appendStringInfo(text, "%s.* (%d)\n", quote_identifier(relation->schema), count);
+		count = 0;
+	}
+}
+
+/* Every name if they fit, and otherwise every schema, so that none is hidden behind another. */
+static void
+append_overview(StringInfo text, List *relations, int room)
+{
+	int start;
 	int listed = 0;
 
 	appendStringInfo(text,
-					 "%d relations are allowed, too many to show with their columns. For those, "
+					 "%d relations are too many to show with their columns. For those, "
 					 "send SELECT guard.describe('name'), where * in the name matches anything.\n",
 					 list_length(relations));
-	for (; listed < list_length(relations) && text->len < MAX_LISTED_BYTES; listed++)
+	start = text->len;
+	for (; listed < list_length(relations) && text->len < room; listed++)
 		appendStringInfo(text, "%s\n", allowed_name(list_nth(relations, listed)));
 	if (listed < list_length(relations))
-		appendStringInfo(text, "and %d more\n", list_length(relations) - listed);
+	{
+		text->len = start;
+		appendStringInfoString(text, "Their schemas, with the number in each:\n");
+		append_schema_counts(text, relations, room);
+	}
+}
+
+/* What the relations may take, so that guard.max_result_size does not refuse the answer. */
+static int
+room_for_relations(const Limits *limits, int rules_bytes)
+{
+	/* The last line may start just short of the limit. */
+	int reserve = rules_bytes + 5 * NAMEDATALEN;
+
+	if (limits->max_result_bytes == NO_LIMIT)
+		return MAX_LISTED_BYTES;
+	return Min(limits->max_result_bytes - reserve, MAX_LISTED_BYTES);
 }
 
 static void
@@ -259,7 +311,13 @@ guard_describe(PG_FUNCTION_ARGS)
 	List *relations = allowed_relations(policy);
 	char *pattern = PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0));
 	StringInfoData text;
+	StringInfoData rules;
+	int room;
 	ListCell *cell;
+
+	initStringInfo(&rules);
+	append_rules(&rules, policy, &subject->limits);
+	room = room_for_relations(&subject->limits, rules.len);
 
 	initStringInfo(&text);
 	if (*pattern)
@@ -272,13 +330,13 @@ guard_describe(PG_FUNCTION_ARGS)
 	{
 		CHECK_FOR_INTERRUPTS();
 		append_relation(&text, policy, lfirst(cell));
-		if (text.len > MAX_DETAILED_BYTES && list_length(relations) > 1)
+		if (text.len > Min(room, MAX_DETAILED_BYTES) && list_length(relations) > 1)
 		{
 			resetStringInfo(&text);
-			append_names_only(&text, relations);
+			append_overview(&text, relations, room);
 			break;
 		}
 	}
-	append_rules(&text, policy, &subject->limits);
+	appendStringInfoString(&text, rules.data);
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(text.data, text.len));
 }

@@ -5,21 +5,28 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "commands/prepare.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
+#include "parser/parse_collate.h"
 #include "parser/parse_param.h"
 #include "parser/parse_type.h"
 #include "parser/parser.h"
 #include "rewrite/rewriteHandler.h"
+#include "storage/proc.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
+#include "utils/portal.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timeout.h"
+#include "utils/timestamp.h"
 
 #include "advice/mistake.h"
 #include "agent/agent.h"
@@ -29,6 +36,7 @@
 #include "hooks/stamp.h"
 #include "limits/overrun.h"
 #include "refusal.h"
+#include "session/budget.h"
 
 /* The time that the calling statement gets to deliver a verdict of "timeout". */
 #define GRACE_MS 1000
@@ -36,6 +44,7 @@
 typedef struct DryRun
 {
 	const char *text;
+	TimestampTz start;
 	Check check;
 	ErrorData *error;
 	bool analyzed;
@@ -49,13 +58,21 @@ static Query *
 analyze(const char *text, RawStmt *statement, Oid *types, int num_types, bool more_types)
 {
 	ParseState *state = make_parsestate(NULL);
+	Query *query;
 
 	state->p_sourcetext = text;
 	if (more_types)
 		setup_parse_variable_parameters(state, &types, &num_types);
 	else if (num_types > 0)
 		setup_parse_fixed_parameters(state, types, num_types);
-	return transformTopLevelStmt(state, statement);
+	query = transformTopLevelStmt(state, statement);
+	if (more_types)
+		check_variable_parameters(state, query);
+	for (int i = 0; more_types && i < num_types; i++)
+		if (!OidIsValid(types[i]) || types[i] == UNKNOWNOID)
+			ereport(ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
+					errmsg("could not determine data type of parameter $%d", i + 1));
+	return query;
 }
 
 static Query *
@@ -71,47 +88,100 @@ analyze_prepared_query(const DryRun *run, PrepareStmt *prepare)
 	return analyze(run->text, statement, types, list_length(prepare->argtypes), true);
 }
 
-/* Those arguments that are constants become parameter values. */
-static Query *
-analyze_executed_query(DryRun *run, ExecuteStmt *execute)
+/* As the planner would work it out.  Nothing volatile runs, so such an argument counts as NULL. */
+static ParamExternData
+argument_value(Node *argument, Oid type)
 {
+	PlannerInfo *planner = makeNode(PlannerInfo);
+	Const *value;
+
+	planner->glob = makeNode(PlannerGlobal);
+	assign_expr_collations(make_parsestate(NULL), argument);
+	value = (Const *) estimate_expression_value(planner, argument);
+	if (!IsA(value, Const))
+		return (ParamExternData){.isnull = true, .ptype = type};
+	return (ParamExternData){value->constvalue, value->constisnull, PARAM_FLAG_CONST, type};
+}
+
+/* Returns the text that the statement was prepared from. */
+static const char *
+check_execute(DryRun *run, ExecuteStmt *execute)
+{
+	Check *check = &run->check;
 	CachedPlanSource *prepared = FetchPreparedStatement(execute->name, true)->plansource;
-	List *arguments = check_execute_arguments(&run->check, execute, run->text);
-	ParamListInfo params = makeParamList(prepared->num_params);
+	List *arguments = check_execute_arguments(check, execute, run->text);
 	ListCell *cell;
 
-	if (list_length(execute->params) != prepared->num_params)
+	/* Arguments need no LIMIT.  The protocol can prepare an empty text. */
+	if (check->problems || !prepared->raw_parse_tree)
+	{
+		check->facts.flags |= FACT_BOUNDED;
+		return run->text;
+	}
+	if (prepared->num_params > 0 && list_length(execute->params) != prepared->num_params)
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
 				errmsg("wrong number of parameters for prepared statement \"%s\"", execute->name));
 
+	check->params = makeParamList(prepared->num_params);
 	foreach(cell, arguments)
 	{
-		Const *value =
-			run->check.problems ? NULL : (Const *) eval_const_expressions(NULL, lfirst(cell));
 		int i = foreach_current_index(cell);
+		Oid given = exprType(lfirst(cell));
+		Oid wanted = prepared->param_types[i];
 
-		params->params[i] = (ParamExternData){.isnull = true, .ptype = prepared->param_types[i]};
-		if (value && IsA(value, Const))
-			params->params[i] = (ParamExternData){value->constvalue, value->constisnull,
-												  PARAM_FLAG_CONST, prepared->param_types[i]};
+		if (given != wanted)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("parameter $%d of type %s cannot be coerced to the expected type %s",
+						   i + 1, format_type_be(given), format_type_be(wanted)));
+		check->params->params[i] = argument_value(lfirst(cell), wanted);
 	}
-	run->check.params = params;
-	return analyze(prepared->query_string, copyObject(prepared->raw_parse_tree),
-				   prepared->param_types, prepared->num_params, false);
+	check_statement(check, analyze(prepared->query_string, copyObject(prepared->raw_parse_tree),
+								   prepared->param_types, prepared->num_params, false));
+	return prepared->query_string;
 }
 
-/* Raises the error that running the statement would. */
 static void
-try_setting(Node *utility)
+require_cursor(const char *name)
+{
+	if (name && !PortalIsValid(GetPortalByName(name)))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_CURSOR),
+				errmsg("cursor \"%s\" does not exist", name));
+}
+
+/* Raises the error that running the statement would, for a name or a value that is wrong. */
+static void
+try_utility(Node *utility)
 {
 	VariableSetStmt *set = (VariableSetStmt *) utility;
 
 	if (IsA(utility, VariableShowStmt))
 		(void) GetPGVariableResultDesc(((VariableShowStmt *) utility)->name);
+	else if (IsA(utility, FetchStmt))
+		require_cursor(((FetchStmt *) utility)->portalname);
+	else if (IsA(utility, ClosePortalStmt))
+		require_cursor(((ClosePortalStmt *) utility)->portalname);
+	else if (IsA(utility, DeallocateStmt) && ((DeallocateStmt *) utility)->name)
+		(void) FetchPreparedStatement(((DeallocateStmt *) utility)->name, true);
+	else if (IsA(utility, PrepareStmt) &&
+			 FetchPreparedStatement(((PrepareStmt *) utility)->name, false))
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_PSTATEMENT),
+			errmsg("prepared statement \"%s\" already exists", ((PrepareStmt *) utility)->name));
 	else if (IsA(utility, VariableSetStmt) && set->kind == VAR_SET_VALUE &&
 			 pg_strncasecmp(set->name, "transaction_", 12) != 0 && setting_is_harmless(set->name))
 		(void) set_config_option(set->name, ExtractSetVariableArgs(set), PGC_USERSET, PGC_S_SESSION,
 								 GUC_ACTION_SET, false, 0, false);
+}
+
+/* An executor that only explains does not mind. */
+static void
+require_populated(const EState *state)
+{
+	for (Index i = 0; i < state->es_range_table_size; i++)
+		if (state->es_relations[i] && !RelationIsScannable(state->es_relations[i]))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("materialized view \"%s\" has not been populated",
+						   RelationGetRelationName(state->es_relations[i])));
 }
 
 static void
@@ -155,6 +225,8 @@ check_planned(DryRun *run, const char *source, int options)
 	desc = CreateQueryDesc(plan, source, GetActiveSnapshot(), InvalidSnapshot, None_Receiver,
 						   check->params, NULL, 0);
 	standard_ExecutorStart(desc, EXEC_FLAG_EXPLAIN_ONLY);
+	if (!check->explain_only)
+		require_populated(desc->estate);
 	run->cost = plan_cost(desc);
 	run->rows = plan->planTree->plan_rows;
 	run->planned = true;
@@ -179,18 +251,16 @@ check_one(DryRun *run, RawStmt *raw, bool shares_message)
 	if (preparing)
 		check_statement(check, analyze_prepared_query(run, (PrepareStmt *) utility));
 	else if (IsA(inner, ExecuteStmt) && !check->problems)
-	{
-		check_statement(check, analyze_executed_query(run, (ExecuteStmt *) inner));
-		source =
-			FetchPreparedStatement(((ExecuteStmt *) inner)->name, true)->plansource->query_string;
-	}
+		source = check_execute(run, (ExecuteStmt *) inner);
 	else if (utility && IsA(utility, DeclareCursorStmt))
 		options = ((DeclareCursorStmt *) utility)->options;
-	else if (utility && !check->problems)
-		try_setting(utility);
+	else if (utility && IsA(utility, FetchStmt))
+		check->facts.kind = QUERY_DATA;
 
 	check_seal(check);
 	conclude_statement(check, shares_message, preparing);
+	if (utility && !check->problems)
+		try_utility(utility);
 	if (!check->query || check->problems)
 		return;
 
@@ -221,19 +291,6 @@ check_text(DryRun *run)
 	locate_relations(run->check.problems, run->text);
 }
 
-/* The subtransaction's rollback undoes both. */
-static void
-become(const Subject *subject)
-{
-	Oid user;
-	int context;
-
-	GetUserIdAndSecContext(&user, &context);
-	if (subject != known_subject())
-		SetUserIdAndSecContext(subject->role, context | SECURITY_LOCAL_USERID_CHANGE);
-	XactReadOnly = true;
-}
-
 static void
 dry_run(void *arg)
 {
@@ -242,7 +299,7 @@ dry_run(void *arg)
 	Stage stage = {.subject = run->check.subject, .facts = &agents_own};
 
 	/* Planning runs functions, and the SQL in those must be judged here too. */
-	become(run->check.subject);
+	impersonate(run->check.subject);
 	if (run->check.subject == known_subject())
 		RUN_STAGE(&stage, check_text(run));
 	else
@@ -254,17 +311,21 @@ advise_on_error(void *arg)
 {
 	DryRun *run = arg;
 
-	become(run->check.subject);
+	impersonate(run->check.subject);
 	run->check.problems = diagnose(run->check.subject, run->error, run->text, true);
 }
 
-/* A timeout can be a verdict once in a statement; a second would make the statement endless. */
+/*
+ * A timeout is a verdict only on a text that took most of the time, and only
+ * once in a statement, which could otherwise be endless.
+ */
 static bool
-grant_grace(void)
+grant_grace(const DryRun *run)
 {
 	static TimestampTz granted_to;
 
-	if (granted_to == GetCurrentStatementStartTimestamp())
+	if (granted_to == GetCurrentStatementStartTimestamp() ||
+		!TimestampDifferenceExceeds(run->start, GetCurrentTimestamp(), StatementTimeout / 2))
 		return false;
 	granted_to = GetCurrentStatementStartTimestamp();
 	enable_timeout_after(STATEMENT_TIMEOUT, GRACE_MS);
@@ -274,18 +335,20 @@ grant_grace(void)
 static void
 explain_error(DryRun *run)
 {
-	Progress progress = {.analyzed = run->analyzed};
+	Progress progress = {.analyzed = run->analyzed, .allocation_failed = allocation_failed()};
 	List *problems = problems_of_refusal(run->error, NULL);
 
 	if (!problems && run->check.subject == known_subject())
 		problems = overrun_problems(run->check.subject, run->error, &progress);
-	if (is_interruption(run->error) && !(problems && grant_grace()))
+	if (is_interruption(run->error) && !(problems && grant_grace(run)))
 		ReThrowError(run->error);
 
 	run->check.problems =
 		problems ? problems : list_make1(invalid_sql_problem(run->error, run->text));
 	if (!problems)
 		(void) attempt(advise_on_error, run);
+	if (!problems && budget_applies(run->check.subject) && budget_is_spent(run->check.subject))
+		add_repairs_exhausted(&run->check.problems);
 }
 
 SQL_FUNCTION(guard_validate);
@@ -293,14 +356,20 @@ Datum
 guard_validate(PG_FUNCTION_ARGS)
 {
 	DryRun run = {.text = PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0))};
+	int outer_errno = errno;
 	StringInfoData json;
 
 	run.check.subject =
 		subject_of_call(PG_ARGISNULL(1) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(1)));
 	initStringInfo(&run.columns);
+	run.start = GetCurrentTimestamp();
+
+	/* A failed allocation shows in errno, and must not be held against the calling query. */
+	errno = 0;
 	run.error = attempt_even_if_interrupted(dry_run, &run);
 	if (run.error)
 		explain_error(&run);
+	errno = outer_errno;
 
 	initStringInfo(&json);
 	appendStringInfo(&json, "{\"ok\": %s, \"problems\": ", run.check.problems ? "false" : "true");
