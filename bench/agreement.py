@@ -7,7 +7,7 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', 'guard');
 
 # Rules, or for one of PostgreSQL's own errors its SQLSTATE. Empty if the text passes.
 Verdict = frozenset[str]
+Problem = dict[str, Any]
 
 
 @dataclass
@@ -44,27 +45,29 @@ class Trial:
         if not self.predicted and self.actual <= RUN_TIME_RULES:
             return "run-time limit"
         if not self.predicted and all(code.startswith(("21", "22")) for code in self.actual):
-            return "error in the rows"
+            return f"error {min(self.actual)} in the rows"
         return "disagree"
 
 
-def verdict_of(problems: list[dict[str, Any]]) -> Verdict:
+def verdict_of(problems: list[Problem]) -> Verdict:
     return frozenset(problem.get("sqlstate", problem["rule"]) for problem in problems)
 
 
-def send(agent: Connection, text: str) -> Verdict:
+def send(agent: Connection, text: str, expected: Sequence[Problem] = ()) -> Verdict:
     result = agent.pgconn.exec_(text.encode())
     if result.status != ExecStatus.FATAL_ERROR:
         return frozenset()
     sqlstate = (result.error_field(DiagnosticField.SQLSTATE) or b"connection lost").decode()
     if not sqlstate.startswith("42Q"):
-        return frozenset([sqlstate])
+        # PostgreSQL's own errors have no JSON, so further problems are found by their words.
+        message = (result.error_field(DiagnosticField.MESSAGE_PRIMARY) or b"").decode().lower()
+        return verdict_of([problem for problem in expected if problem["message"].lower() in message]) | {sqlstate}
     return verdict_of(json.loads(result.error_field(DiagnosticField.MESSAGE_DETAIL) or b"")["problems"])
 
 
 def try_text(group: str, agent: Connection, text: str) -> Trial:
-    predicted = verdict_of(value(agent, "SELECT guard.validate(%s)", [text], prepare=False)["problems"])
-    return Trial(group, text, predicted, send(agent, text))
+    problems = value(agent, "SELECT guard.validate(%s)", [text], prepare=False)["problems"]
+    return Trial(group, text, verdict_of(problems), send(agent, text, problems))
 
 
 def acceptance_trials(folder: Path) -> Iterator[Trial]:
