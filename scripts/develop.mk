@@ -47,3 +47,4 @@ lint format:
 	@scripts/$@
 
 -include scripts/reliability.mk
+-include scripts/bench.mk

@@ -21,6 +21,8 @@
 #include "names.h"
 
 #define MAX_CANDIDATES 4
+#define MAX_NAMES_SOUGHT 6
+#define MAX_PLACES 8
 #define MAX_REFERENCES_EXAMINED 200
 
 /* The columns that are spelled most like the name, if they are at least that alike. */
@@ -70,35 +72,160 @@ offer(const Reference *reference, const Sight *all, List *columns)
 	return psprintf("for %s write %s", as_typed(reference), join_words(spellings, "or", 300));
 }
 
-/* One pass over pg_attribute is far cheaper than looking into each allowed relation. */
-static const char *
-offer_other_relation(const Mistake *mistake, const Reference *reference)
+/* An unknown name, and the allowed relations that have such a column. */
+typedef struct Sought
 {
-	Relation catalog = table_open(AttributeRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
-	List *places = NIL;
-	HeapTuple tuple;
+	const char *name;
+	List *relations;
+	List *places; /* "relation (column)" for each of those */
+} Sought;
 
-	while (list_length(places) < MAX_CANDIDATES && HeapTupleIsValid(tuple = systable_getnext(scan)))
+static Sought *
+find_sought(const Mistake *mistake, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, mistake->sought)
+		if (same_letters(((Sought *) lfirst(cell))->name, name))
+			return lfirst(cell);
+	return NULL;
+}
+
+static void
+seek(Mistake *mistake, const char *name)
+{
+	Sought *sought = palloc0(sizeof(Sought));
+
+	sought->name = name;
+	if (!find_sought(mistake, name))
+		mistake->sought = lappend(mistake->sought, sought);
+}
+
+static void
+note_place(const Mistake *mistake, Sought *sought, Oid relid, AttrNumber number)
+{
+	ListCell *cell;
+
+	if (list_length(sought->places) == MAX_PLACES ||
+		relation_verdict(mistake->policy, relid)->access != RELATION_ALLOWED)
+		return;
+	foreach(cell, usable_columns(mistake->policy, relid))
+	{
+		const Column *column = lfirst(cell);
+
+		if (column->number != number)
+			continue;
+		sought->relations = lappend_oid(sought->relations, relid);
+		sought->places = lappend(sought->places, psprintf("%s (%s)", relation_display_name(relid),
+														  quote_identifier(column->name)));
+	}
+}
+
+/*
+ * One pass over pg_attribute is far cheaper than looking into each allowed
+ * relation, and it serves all the text's unknown names at once.
+ */
+static void
+search_policy(Mistake *mistake, const Reference *first)
+{
+	Relation catalog;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	ListCell *cell;
+
+	seek(mistake, first->column);
+	foreach(cell, mistake->outline->references)
+	{
+		const Reference *reference = lfirst(cell);
+		Sight own;
+
+		if (list_length(mistake->sought) == MAX_NAMES_SOUGHT ||
+			foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
+			break;
+		own = sight_from(mistake, reference->scope, reference->qualifier);
+		if (reference->column && !nearest_columns(&own, reference->column, UNLIKE_IN_CASE))
+			seek(mistake, reference->column);
+	}
+
+	catalog = table_open(AttributeRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
-		const char *name = NameStr(column->attname);
-		const RelationVerdict *verdict;
+		Sought *sought;
 
-		if (column->attnum <= 0 || column->attrelid < FirstNormalObjectId || column->attisdropped ||
-			!same_letters(reference->column, name))
-			continue;
-		verdict = relation_verdict(mistake->policy, column->attrelid);
-		if (verdict->access == RELATION_ALLOWED)
-			places = lappend(places, psprintf("%s (%s)", relation_display_name(column->attrelid),
-											  quote_identifier(pstrdup(name))));
+		if (column->attnum > 0 && column->attrelid >= FirstNormalObjectId &&
+			(sought = find_sought(mistake, NameStr(column->attname))) != NULL)
+			note_place(mistake, sought, column->attrelid, column->attnum);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+}
 
+static bool
+is_in_sight(const Sight *sight, Oid relid)
+{
+	ListCell *cell;
+
+	foreach(cell, sight->sources)
+		if (((Source *) lfirst(cell))->relid == relid)
+			return true;
+	return false;
+}
+
+static const char *
+offer_other_relation(Mistake *mistake, const Reference *reference, const Sight *all)
+{
+	const Sought *sought;
+	List *places = NIL;
+	ListCell *cell;
+
+	if (!mistake->sought)
+		search_policy(mistake, reference);
+	sought = find_sought(mistake, reference->column);
+	foreach(cell, sought ? sought->relations : NIL)
+		if (!is_in_sight(all, lfirst_oid(cell)))
+			places = lappend(places, list_nth(sought->places, foreach_current_index(cell)));
 	if (!places)
 		return NULL;
 	return psprintf("for %s, join or use %s", as_typed(reference), join_words(places, "or", 300));
+}
+
+/* player.name for player.player_name, or the reverse.  Too rash a guess for a join's key. */
+static List *
+prefixed_columns(const Sight *own, const Reference *reference)
+{
+	List *found = NIL;
+	ListCell *cell;
+
+	foreach(cell, reference->counterpart ? NIL : own->columns)
+	{
+		const Visible *column = lfirst(cell);
+		const char *table = column->source->name ? column->source->name->relname : "";
+
+		if (same_letters(psprintf("%s%s", table, reference->column), column->name) ||
+			same_letters(psprintf("%s%s", table, column->name), reference->column))
+			found = lappend(found, lfirst(cell));
+	}
+	return found;
+}
+
+/* In a.x = b.x, offering b.x for a.x would give a join that pairs every row with every row. */
+static Sight
+without_counterpart(Sight sight, const Reference *reference)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, sight.columns)
+	{
+		const char *alias = ((Visible *) lfirst(cell))->source->alias;
+
+		if (!reference->counterpart || !alias || strcmp(alias, reference->counterpart) != 0)
+			columns = lappend(columns, lfirst(cell));
+	}
+	sight.columns = columns;
+	return sight;
 }
 
 static const char *
@@ -227,9 +354,8 @@ static const char *
 fix_unknown(Mistake *mistake, const Reference *reference, bool thorough)
 {
 	const char *name = reference->column;
-	Sight all = sight_from(mistake, reference->scope, NULL);
-	Sight own =
-		reference->qualifier ? sight_from(mistake, reference->scope, reference->qualifier) : all;
+	Sight all = without_counterpart(sight_from(mistake, reference->scope, NULL), reference);
+	Sight own = sight_from(mistake, reference->scope, reference->qualifier);
 	const char *fix;
 
 	if (reference->qualifier && !own.sources)
@@ -260,18 +386,19 @@ fix_unknown(Mistake *mistake, const Reference *reference, bool thorough)
 						quote_literal_cstr(name));
 	if ((fix = offer_from_subquery(mistake, reference, &own)) ||
 		(fix = offer(reference, &all, nearest_columns(&own, name, UNLIKE_BY_ONE_SLIP))) ||
-		(thorough && (fix = offer_other_relation(mistake, reference))) ||
+		(fix = offer(reference, &all, prefixed_columns(&own, reference))) ||
+		(fix = offer_other_relation(mistake, reference, &all)) ||
 		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_BY_SLIPS))))
 		return fix;
 
 	if (!thorough && list_member_ptr(mistake->listed_sources, linitial(own.sources)))
-		return psprintf("%s does not exist either", as_typed(reference));
+		return psprintf("there is no %s either", as_typed(reference));
 	mistake->listed_sources = list_concat(mistake->listed_sources, own.sources);
-	fix = list_real_columns(reference, &own, thorough ? 520 : 240);
+	fix = list_real_columns(reference, &own, thorough ? 400 : 240);
 	if (!fix)
 		return NULL;
 	return thorough ? psprintf("use a real column: %s", fix)
-					: psprintf("%s does not exist either, and %s", as_typed(reference), fix);
+					: psprintf("there is no %s: %s", as_typed(reference), fix);
 }
 
 static const char *
@@ -323,7 +450,7 @@ advise_on_columns(Mistake *mistake)
 	{
 		const Reference *reference = lfirst(cell);
 
-		if (reference->location != mistake->location)
+		if (reference->location < 0 || reference->location != mistake->location)
 			continue;
 		add_fix(mistake, fix_culprit(mistake, reference));
 		if (reference->column)

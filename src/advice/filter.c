@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
+#include "utils/json.h"
 #include "utils/lsyscache.h"
 
 #include "advice/filter.h"
@@ -122,6 +123,18 @@ constant_text(Node *node)
 	node = strip_implicit_coercions(node);
 	if (!IsA(node, Const) || ((Const *) node)->constisnull)
 		return NULL;
+
+	/* ISO 8601, whatever DateStyle says. */
+	if (exprType(node) == DATEOID || exprType(node) == TIMESTAMPOID ||
+		exprType(node) == TIMESTAMPTZOID)
+	{
+		char *iso = JsonEncodeDateTime(NULL, ((Const *) node)->constvalue, exprType(node), NULL);
+		char *separator = strchr(iso, 'T');
+
+		if (separator)
+			*separator = ' ';
+		return iso;
+	}
 	getTypeOutputInfo(((Const *) node)->consttype, &output, &is_varlena);
 	return OidOutputFunctionCall(output, ((Const *) node)->constvalue);
 }

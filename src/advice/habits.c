@@ -1,7 +1,8 @@
 /*
  * habits.c
  *		What models bring along from MySQL, SQLite, SQL Server and Markdown, and
- *		the PostgreSQL form of each.  To teach guard another, add a line.
+ *		the PostgreSQL form of each.  To teach guard another, add a line, and a
+ *		query to sql/advice_habits.sql.
  *
  * Case never matters.  A regular expression is matched against the text with
  * its strings, quoted names and comments blanked out.  Other triggers are
@@ -28,9 +29,10 @@ const Habit habits[] = {
 	{HABIT_SYNTAX, "\\mselect\\s+(distinct\\s+)?top\\s*\\(?\\s*[0-9]", "for TOP n, end the query with LIMIT n"},
 	{HABIT_SYNTAX, "\\mlimit\\s+[0-9]+\\s*,", "for LIMIT a, b write LIMIT b OFFSET a"},
 	{HABIT_SYNTAX, "\\minterval\\s+-?[0-9]+\\s+[a-z]", "quote an interval's value, as in interval '7 days'"},
-	{HABIT_SYNTAX, "\\m(regexp|rlike|glob)\\s+'", "match a regular expression with ~ (or ~* to ignore case)"},
+	{HABIT_SYNTAX, "\\m(regexp|rlike)\\s+'", "match a regular expression with ~ (or ~* to ignore case)"},
+	{HABIT_SYNTAX, "\\mglob\\s+'", "for GLOB write LIKE, with % for * and _ for ?"},
 	{HABIT_SYNTAX, "[\\w)]\\s+div\\s+[\\w(]", "for a DIV b write div(a, b)"},
-	{HABIT_SYNTAX, "\\mseparator\\s+'", "for GROUP_CONCAT(x SEPARATOR s) write string_agg(x::text, s)"},
+	{HABIT_SYNTAX, "\\mseparator\\s+'", "give the SEPARATOR as the second argument of string_agg"},
 	{HABIT_SYNTAX, "\\m(cross|outer)\\s+apply\\M", "for APPLY write CROSS JOIN LATERAL, or LEFT JOIN LATERAL ... ON true"},
 	{HABIT_SYNTAX, "\\mqualify\\s", "for QUALIFY, compute the window function in a subquery and filter outside it"},
 	{HABIT_SYNTAX, "\\mminus\\s+\\(?select\\M", "for MINUS write EXCEPT"},
@@ -40,7 +42,6 @@ const Habit habits[] = {
 	{HABIT_SYNTAX, "[<>!]\\s+=", "write >=, <= and != without a space"},
 	{HABIT_SYNTAX, "\\m(try|safe)_cast\\s*\\(", "for TRY_CAST write CASE WHEN x ~ 'pattern' THEN x::type END"},
 	{HABIT_SYNTAX, "\\mas\\s+(un)?signed\\M", "for CAST(x AS SIGNED) write x::bigint"},
-	{HABIT_SYNTAX, "\\mlistagg\\s*\\(", "for LISTAGG write string_agg(x::text, ', ' ORDER BY x)"},
 	{HABIT_SYNTAX, "\\mas\\s+'", "quote an alias with double quotes, not single ones"},
 	{HABIT_SYNTAX, ",\\s*(from\\M|\\))", "remove the comma that ends a list"},
 	{HABIT_SYNTAX, "^\\s*(show\\s+(tables|columns|databases)|desc(ribe)?|pragma|\\.tables|\\.schema)\\M",
@@ -63,7 +64,7 @@ const Habit habits[] = {
 	{HABIT_FUNCTION, "from_unixtime", "write to_timestamp(x)"},
 	{HABIT_FUNCTION, "ifnull|isnull|nvl", "for IFNULL(a, b) write coalesce(a, b)"},
 	{HABIT_FUNCTION, "iif|if|iff", "for IIF(c, a, b) write CASE WHEN c THEN a ELSE b END"},
-	{HABIT_FUNCTION, "group_concat|listagg|wm_concat", "for GROUP_CONCAT(x) write string_agg(x::text, ',')"},
+	{HABIT_FUNCTION, "group_concat|listagg|wm_concat", "for GROUP_CONCAT(x) or LISTAGG(x) write string_agg(x::text, ',')"},
 	{HABIT_FUNCTION, "countif|count_if|sumif", "write count(*) FILTER (WHERE condition), or sum(x) FILTER (WHERE condition)"},
 	{HABIT_FUNCTION, "median", "write percentile_cont(0.5) WITHIN GROUP (ORDER BY x)"},
 	{HABIT_FUNCTION, "stdev|std", "write stddev(x)"},
@@ -90,7 +91,6 @@ const Habit habits[] = {
 	 "the value is text, so cast it: x::timestamp (x::interval for a duration), or parse it with to_date(x, 'YYYY-MM-DD')"},
 	{HABIT_ARGUMENTS, "*extract(unknown, integer)", "subtracting two dates already gives days, so remove the extract()"},
 	{HABIT_ARGUMENTS, "date(unknown, *", "for date('now', '-7 days') write current_date - interval '7 days'"},
-	{HABIT_ARGUMENTS, "count()", "write count(*)"},
 	{HABIT_ARGUMENTS, "string_agg(*", "cast the value and give a separator: string_agg(x::text, ', ')"},
 	{HABIT_ARGUMENTS, "*substring(date*|*substring(timestamp*|substr(date*|substr(timestamp*|left(date*|left(timestamp*",
 	 "take a part of a date with extract(year FROM x) or to_char(x, 'YYYY-MM')"},
@@ -111,6 +111,7 @@ const Habit habits[] = {
 	{HABIT_TYPE, "*\"double\"*|*\"float64\"*|*\"number\"*", "for that type write numeric or double precision"},
 	{HABIT_TYPE, "*\"string\"*|*\"nvarchar\"*|*\"varchar2\"*", "for that type write text"},
 
+	{HABIT_ERROR, "%s(*) must be used to call a parameterless aggregate function", "write count(*)"},
 	{HABIT_ERROR, "aggregate function calls cannot be nested*", "compute the inner aggregate in a subquery with its GROUP BY, and aggregate over that"},
 	{HABIT_ERROR, "aggregate functions are not allowed in*", "put a condition on an aggregate in HAVING, or compute the aggregate in a subquery"},
 	{HABIT_ERROR, "window functions are not allowed in*|aggregate function calls cannot contain window*", "compute the window function in a subquery, and use its result outside"},
@@ -118,7 +119,7 @@ const Habit habits[] = {
 	{HABIT_ERROR, "table name \"%s\" specified more than once", "give each use of a table an alias of its own"},
 	{HABIT_ERROR, "subquery in FROM must have an alias|VALUES in FROM must have an alias", "name the subquery: FROM (...) AS sub"},
 	{HABIT_ERROR, "more than one row returned by a subquery*", "compare with IN (subquery), or aggregate the subquery to one row"},
-	{HABIT_ERROR, "division by zero", "guard the divisor: a / nullif(b, 0)"},
+	{HABIT_ERROR, "division by zero", "for a / b write a / nullif(b, 0)"},
 	{HABIT_ERROR, "argument of %s must be type %s, not type %s", "write a whole condition there, such as x <> 0 or x IS NOT NULL"},
 	{HABIT_ERROR, "%s types %s and %s cannot be matched", "cast the branches to one type, as in x::text"},
 	{HABIT_ERROR, "each %s query must have the same number of columns", "pad the shorter select list with NULL"},

@@ -15,6 +15,7 @@
 
 #define MAX_FIX_BYTES 720
 #define MAX_NAMES_EXAMINED 200
+#define MAX_RELATIONS_SOUGHT 4
 
 static int
 fixes_length(const Mistake *mistake)
@@ -68,18 +69,24 @@ has_message_id(const ErrorData *error, const char *part)
 static void
 advise_on_unknown_relations(Mistake *mistake)
 {
+	List *searched = NIL;
 	ListCell *cell;
 
 	foreach(cell, mistake->outline->sources)
 	{
 		const Source *source = lfirst(cell);
+		char *name;
 
-		if (source->name && !source->select && !OidIsValid(source->relid) &&
-			has_room_for_fix(mistake))
-			add_fix(mistake, psprintf("for %s, %s",
-									  quote_qualified_identifier(source->name->schemaname,
-																 source->name->relname),
-									  advise_by_name(mistake->policy, source->name->relname)));
+		if (!source->name || source->select || OidIsValid(source->relid))
+			continue;
+		name = quote_qualified_identifier(source->name->schemaname, source->name->relname);
+		if (list_member(searched, makeString(name)))
+			continue;
+		add_fix(mistake, psprintf("for %s, %s", name,
+								  advise_by_name(mistake->policy, source->name->relname)));
+		searched = lappend(searched, makeString(name));
+		if (list_length(searched) == MAX_RELATIONS_SOUGHT)
+			break;
 	}
 }
 
@@ -163,8 +170,9 @@ advise(Mistake *mistake)
 	const ErrorData *error = mistake->error;
 
 	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
-		error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE && advise_on_text(mistake))
-		return;
+		error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE && advise_on_text(mistake) &&
+		mistake->outline)
+		mistake->outline = sketch_of(mistake->text);
 
 	add_fix(mistake, habit_fix(HABIT_ERROR, error->message_id));
 	if (error->sqlerrcode == ERRCODE_UNDEFINED_OBJECT && has_message_id(error, "type \""))
@@ -174,6 +182,8 @@ advise(Mistake *mistake)
 
 	if (has_message_id(error, "invalid input value for enum"))
 		advise_on_enum(mistake);
+	else if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
+		advise_on_quoted_column(mistake);
 	advise_on_operator(mistake);
 	advise_on_unknown_relations(mistake);
 
@@ -212,8 +222,12 @@ diagnose(const Subject *subject, const ErrorData *error, const char *text, bool 
 	{
 		mistake.policy = policy_for(subject);
 		if (came_from_grammar(error))
-			foreach(cell, relations_in_text(text))
-				note_relation(&mistake, &check, lfirst_oid(cell), -1);
+		{
+			mistake.outline = sketch_of(text);
+			foreach(cell, mistake.outline->sources)
+				if (OidIsValid(((Source *) lfirst(cell))->relid))
+					note_relation(&mistake, &check, ((Source *) lfirst(cell))->relid, -1);
+		}
 		else
 		{
 			mistake.outline = outline_of(text);

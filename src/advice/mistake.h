@@ -15,9 +15,10 @@ typedef struct Mistake
 	const char *text;
 	int location;		  /* of the error in the text, in bytes; -1 if it has none */
 	Policy *policy;		  /* NULL where no catalog may be read */
-	Outline *outline;	  /* NULL then too, and after a syntax error */
+	Outline *outline;	  /* NULL then too; only a sketch after a syntax error */
 	List *relations;	  /* OIDs of the allowed relations that the text seems to name */
 	List *listed_sources; /* those whose columns a fix has listed */
+	List *sought;		  /* the unknown columns that the policy was searched for */
 	List *fixes;		  /* phrases that begin in lower case and have no full stop */
 } Mistake;
 
@@ -38,7 +39,12 @@ extern bool has_room_for_fix(const Mistake *mistake);
 
 /* text.c.  True if the text is so garbled that its tree would only mislead. */
 extern bool advise_on_text(Mistake *mistake);
-extern List *relations_in_text(const char *text);
+extern char *blank_literals(const char *text, bool keep_names);
+
+#define is_word_char(c) (IS_HIGHBIT_SET(c) || isalnum((unsigned char) (c)) || (c) == '_')
+
+/* sketch.c.  The relations, qualified columns and calls of a text that does not parse. */
+extern Outline *sketch_of(const char *text);
 
 /* columns.c */
 extern void advise_on_columns(Mistake *mistake);
@@ -47,6 +53,7 @@ extern void advise_on_columns(Mistake *mistake);
 extern List *functions_named(const char *name);
 extern void advise_on_calls(Mistake *mistake);
 extern void advise_on_operator(Mistake *mistake);
+extern void advise_on_quoted_column(Mistake *mistake);
 extern void advise_on_enum(Mistake *mistake);
 
 /* habits.c */

@@ -104,26 +104,39 @@ add_named_source(Walk *walk, RangeVar *name)
 		source->name = NULL;
 }
 
+static const char *
+qualifier_of(const Node *node)
+{
+	List *fields = node && IsA(node, ColumnRef) ? ((const ColumnRef *) node)->fields : NIL;
+
+	return list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
+}
+
 static void
 add_reference(Walk *walk, ColumnRef *column)
 {
 	Reference *reference = palloc0(sizeof(Reference));
 	Node *parent = walk->parent;
-	int depth = list_length(column->fields);
 
 	reference->scope = walk->scope;
 	reference->location = column->location;
 	reference->item = walk->item;
 	if (IsA(llast(column->fields), String))
 		reference->column = strVal(llast(column->fields));
-	if (depth > 1)
-		reference->qualifier = strVal(list_nth(column->fields, depth - 2));
+	reference->qualifier = qualifier_of((Node *) column);
 
 	if (IsA(parent, FuncCall) && ((FuncCall *) parent)->args &&
 		linitial(((FuncCall *) parent)->args) == column)
 		reference->leading = (FuncCall *) parent;
 	else if (IsA(parent, A_Expr))
-		reference->is_value = ((A_Expr *) parent)->lexpr != (Node *) column;
+	{
+		A_Expr *operation = (A_Expr *) parent;
+
+		reference->is_value = operation->lexpr != (Node *) column;
+		if (strcmp(strVal(llast(operation->name)), "=") == 0)
+			reference->counterpart =
+				qualifier_of(reference->is_value ? operation->lexpr : operation->rexpr);
+	}
 	else
 		reference->is_value =
 			IsA(parent, FuncCall) || IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr);

@@ -32,11 +32,12 @@ typedef struct Reference
 {
 	Scope *scope;
 	const char *qualifier;
-	const char *column; /* NULL for "*" */
-	int location;
-	bool is_value;		   /* it stands where a constant usually does */
-	const ResTarget *item; /* the item of the select list that it is in, if any */
-	FuncCall *leading;	   /* the call whose first argument it is, if any */
+	const char *column;		 /* NULL for "*" */
+	int location;			 /* -1 in a sketch, where every reference is qualified */
+	const char *counterpart; /* the qualifier of the column that it is compared with, if any */
+	bool is_value;			 /* it stands where a constant usually does */
+	const ResTarget *item;	 /* the item of the select list that it is in, if any */
+	FuncCall *leading;		 /* the call whose first argument it is, if any */
 } Reference;
 
 typedef struct Outline

@@ -9,7 +9,18 @@
 
 #include "advice/advice.h"
 
-#define is_letter(c) (IS_HIGHBIT_SET(c) || isalnum((unsigned char) (c)))
+/* Inline, as these run for every column in the database. */
+static inline char
+lower(char c)
+{
+	return (char) (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static inline bool
+is_letter(char c)
+{
+	return (lower(c) >= 'a' && lower(c) <= 'z') || (c >= '0' && c <= '9') || IS_HIGHBIT_SET(c);
+}
 
 /* Leaves out case and punctuation, which is where most wrong names differ. */
 static int
@@ -20,7 +31,7 @@ bare_letters(const char *name, char *letters)
 	for (const char *end = name + pg_mbcliplen(name, strlen(name), NAMEDATALEN - 1); name < end;
 		 name++)
 		if (is_letter(*name))
-			letters[length++] = pg_ascii_tolower(*name);
+			letters[length++] = lower(*name);
 	letters[length] = '\0';
 	return length;
 }
@@ -34,7 +45,7 @@ same_letters(const char *a, const char *b)
 			a++;
 		while (*b && !is_letter(*b))
 			b++;
-		if (!*a || pg_ascii_tolower(*a) != pg_ascii_tolower(*b))
+		if (!*a || lower(*a) != lower(*b))
 			return !*a && !*b;
 	}
 }

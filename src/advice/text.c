@@ -17,12 +17,9 @@
 
 /* Only this much of a long text is read, round the error. */
 #define WINDOW_BYTES 8192
-#define MAX_RELATIONS 20
-
-#define is_word_char(c) (IS_HIGHBIT_SET(c) || isalnum((unsigned char) (c)) || (c) == '_')
 
 /* A copy, byte for byte as long, with the insides of strings, comments and quoted names blank. */
-static char *
+char *
 blank_literals(const char *text, bool keep_names)
 {
 	char *copy = pstrdup(text);
@@ -73,43 +70,18 @@ find_word(const char *text, const char *word)
 	return NULL;
 }
 
-/* The name that starts here, with the usual garbling undone. */
-static Oid
-relation_at(const char *p)
+/* After ORDER or GROUP the parser waits for BY, and so complains one word late. */
+static bool
+is_word_near(const char *plain, const char *at, const char *word)
 {
-	StringInfoData name;
-	ObjectName parsed;
-	bool quoted = false;
+	const char *end = at;
+	size_t length = strlen(word);
 
-	initStringInfo(&name);
-	for (; *p && name.len < 3 * NAMEDATALEN; p++)
-	{
-		quoted ^= *p == '"';
-		if (quoted || is_word_char(*p) || *p == '.' || *p == '"')
-			appendStringInfoChar(&name, *p);
-		else if (!strchr("`\\[]", *p))
-			break;
-	}
-	name.data[pg_mbcliplen(name.data, name.len, name.len)] = '\0';
-	return parse_object_name(name.data, &parsed) ? InvalidOid
-												 : find_relation(parsed.schema, parsed.name);
-}
-
-List *
-relations_in_text(const char *text)
-{
-	char *plain = blank_literals(text, true);
-	List *relations = NIL;
-
-	for (const char *p = plain; *p && list_length(relations) < MAX_RELATIONS; p++)
-		if (is_word_at(plain, p, "from") || is_word_at(plain, p, "join"))
-		{
-			Oid relid = relation_at(p + 4 + strspn(p + 4, " \t\r\n"));
-
-			if (OidIsValid(relid))
-				relations = list_append_unique_oid(relations, relid);
-		}
-	return relations;
+	while (end > plain && scanner_isspace(end[-1]))
+		end--;
+	return is_word_at(plain, at, word) ||
+		   ((strcmp(word, "order") == 0 || strcmp(word, "group") == 0) && end - plain >= length &&
+			is_word_at(plain, end - length, word));
 }
 
 /* A name with spaces or signs, or a reserved word at the error, that lacks its quotes. */
@@ -122,7 +94,7 @@ advise_on_unquoted(Mistake *mistake, const char *plain, const char *at, const ch
 	for (const char *p = name; *p; p++)
 		is_one_word &= is_word_char(*p);
 	if (quoted != name &&
-		(is_one_word ? at && is_word_at(plain, at, name) : find_word(plain, name) != NULL))
+		(is_one_word ? at && is_word_near(plain, at, name) : find_word(plain, name) != NULL))
 		add_fix(mistake, psprintf("write %s with its double quotes", quoted));
 }
 
@@ -182,13 +154,16 @@ fix_for_position(const Mistake *mistake, const char *text, const char *plain, co
 		(at > plain && at[-1] == '\'' && is_word_char(*at)))
 		return "close the quote, and double any apostrophe inside a string ('O''Brien')";
 	if (depth > 0 && (is_word_at(plain, at, "where") || is_word_at(plain, at, "from")))
-		return "a FROM or WHERE in parentheses needs its own SELECT; to count only some rows write "
-			   "count(*) FILTER (WHERE condition)";
+		return "a FROM or WHERE in parentheses needs its own SELECT; to aggregate only some rows "
+			   "write count(*) FILTER (WHERE condition), and likewise for sum(x)";
+	if (is_word_at(plain, at, "where") && find_word(plain, "where") < at)
+		return "a SELECT has one WHERE, so join conditions with AND, or give an aggregate its own: "
+			   "sum(x) FILTER (WHERE condition)";
 	if (is_word_at(plain, at, "join") && depth == 0 && find_word(plain, "where") &&
 		find_word(plain, "where") < at)
 		return "put every JOIN before WHERE";
 	if (unclosed != 0)
-		return psprintf("balance the parentheses: there are %d too many of \"%c\"", abs(unclosed),
+		return psprintf("balance the parentheses: %d \"%c\" too many", abs(unclosed),
 						unclosed > 0 ? '(' : ')');
 	if (id && strcmp(id, "%s at end of input") == 0)
 		return "the text ends in the middle of the statement, so send it complete";

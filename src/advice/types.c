@@ -11,6 +11,7 @@
 #include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -80,9 +81,10 @@ advise_on_calls(Mistake *mistake)
 		const char *name = strVal(llast(call->funcname));
 		const char *fix = NULL;
 
+		CHECK_FOR_INTERRUPTS();
 		if (!has_room_for_fix(mistake))
 			break;
-		if (call->location == mistake->location &&
+		if (call->location >= 0 && call->location == mistake->location &&
 			(code == ERRCODE_UNDEFINED_FUNCTION || code == ERRCODE_AMBIGUOUS_FUNCTION))
 		{
 			if (!(fix = habit_fix(HABIT_ARGUMENTS, signature_in(mistake->error->message, name))) &&
@@ -166,6 +168,25 @@ advise_on_operator(Mistake *mistake)
 							 : cast_to_write(operation, pnstrdup(operands, start - 1 - operands),
 											 pnstrdup(start, end - start), end + 1));
 	}
+}
+
+/* A string that does not fit its type, and is the name of a column. */
+void
+advise_on_quoted_column(Mistake *mistake)
+{
+	ListCell *relation;
+	ListCell *cell;
+
+	foreach(relation, mistake->location < 0 ? NIL : mistake->relations)
+		foreach(cell, usable_columns(mistake->policy, lfirst_oid(relation)))
+		{
+			const char *name = ((Column *) lfirst(cell))->name;
+			const char *string = quote_literal_cstr(name);
+
+			if (strncmp(mistake->text + mistake->location, string, strlen(string)) == 0)
+				add_fix(mistake, psprintf("for the column write %s, as single quotes make a string",
+										  quote_identifier(name)));
+		}
 }
 
 /* Only the types of columns that the role may read, so that no other's labels are told. */

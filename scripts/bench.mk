@@ -1,0 +1,12 @@
+# Benchmarks. They print figures, and fail only if they cannot take them.
+
+DEVELOPER_TARGETS += bench-advice
+.PHONY: bench-advice
+
+STAGED_BENCH = PYTHONPATH=test scripts/with-stage build/venv/bin/python
+
+# make bench-advice CORPORA=folder BENCH_ARGS='--sample 1'
+bench-advice: venv
+	$(if $(CORPORA),,$(error set CORPORA to the folder that holds bird_minidev/))
+	@$(STAGED_BENCH) bench/advice_corpus.py '$(CORPORA)' $(BENCH_ARGS)
+	@$(STAGED_BENCH) bench/advice_latency.py
