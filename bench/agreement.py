@@ -50,7 +50,7 @@ class Trial:
 
 
 def verdict_of(problems: list[Problem]) -> Verdict:
-    return frozenset(problem.get("sqlstate", problem["rule"]) for problem in problems)
+    return frozenset(problem.get("sqlstate") or problem["rule"] for problem in problems)
 
 
 def send(agent: Connection, text: str, expected: Sequence[Problem] = ()) -> Verdict:
