@@ -42,6 +42,17 @@ SELECT name, current_setting('guard.request_id') FROM shop.items;
 FETCH retenant;
 ROLLBACK;
 
+-- Nothing of the model's outlives its COMMIT, but a client may open its next attempt in one message.
+BEGIN;
+SET LOCAL guard.request_id = 'commit';
+COMMIT \; SET app.tenant = 2;
+BEGIN;
+SET LOCAL guard.request_id = 'hold';
+DECLARE held CURSOR WITH HOLD FOR SELECT name FROM shop.items;
+ROLLBACK \; BEGIN \; SET LOCAL app.tenant = 2 \; SET LOCAL guard.request_id = 'next';
+SELECT name FROM shop.items;
+ROLLBACK;
+
 -- An empty id seals nothing.
 BEGIN;
 SET LOCAL guard.request_id = '';

@@ -25,6 +25,22 @@ shorten(const char *text, int max_bytes)
 	return psprintf("%.*s...", pg_mbcliplen(text, length, max_bytes - 3), text);
 }
 
+char *
+escape_non_ascii(const char *text)
+{
+	StringInfoData ascii;
+
+	initStringInfo(&ascii);
+	for (const char *end = text + strlen(text); text < end; text += pg_mblen(text))
+		if (!IS_HIGHBIT_SET(*text))
+			appendStringInfoChar(&ascii, *text);
+		else if (GetDatabaseEncoding() == PG_UTF8 && pg_mblen(text) <= Min(3, end - text))
+			appendStringInfo(&ascii, "\\u%04x", utf8_to_unicode((const unsigned char *) text));
+		else
+			appendStringInfoChar(&ascii, '?');
+	return ascii.data;
+}
+
 static const char *
 problem_sentence(const Problem *problem)
 {

@@ -34,4 +34,7 @@ extern void refuse(List *problems, const char *source) pg_attribute_cold;
 /* At most max_bytes of the text, cut at a character boundary and marked if cut. */
 extern const char *shorten(const char *text, int max_bytes);
 
+/* With \uXXXX as in JSON, or else a question mark, for each other character. */
+extern char *escape_non_ascii(const char *text);
+
 #endif /* GUARD_REFUSAL_H */

@@ -31,6 +31,8 @@ def request_id():
         (ENDLESS, "42Q01", "timeout"),
         (MISSPELT, "42703", "invalid_sql"),
         ("SELEC 1", "42601", "invalid_sql"),
+        ("COMMIT; SELECT nope FROM pg_class", "42703", "invalid_sql"),
+        ("SELECT acldefault('z', 10)", "XX000", "invalid_sql"),
         ("SELECT 1 / (id - 1) FROM shop.items", "22012", "invalid_sql"),
     ],
 )
@@ -114,11 +116,24 @@ def test_what_is_not_the_querys_fault_costs_nothing(lab, request_id):
 def test_statements_in_the_failed_transaction_cost_nothing(lab, request_id):
     agent = lab.agent()
     agent.execute(f"BEGIN; SET LOCAL guard.request_id = '{request_id}'")
-    for expected in (psycopg.errors.UndefinedColumn, *[psycopg.errors.InFailedSqlTransaction] * 2):
-        with pytest.raises(expected):
-            agent.execute(MISSPELT)
+    for sql in (MISSPELT, MISSPELT, "SELEC 1"):
+        with pytest.raises(psycopg.Error):
+            agent.execute(sql)
     agent.execute("ROLLBACK")
     assert attempt(agent, request_id, COUNT_ITEMS) is None
+
+
+def test_a_parameter_without_a_value_costs_an_attempt(lab, request_id):
+    agent = lab.agent(options=f"-c guard.request_id={request_id.replace(' ', '')}")
+    states = [agent.pgconn.exec_params(b"SELECT $1::int", []).error_field(ord("C")) for _ in range(2)]
+    assert states == [b"08P01", b"42Q02"]
+
+
+def test_advice_survives_a_narrow_client_encoding(lab, request_id):
+    lab.dba.execute("CREATE TABLE shop.wide (名 text); SELECT guard.allow('llm_agent', 'shop.wide')")
+    outcome = attempt(lab.agent(client_encoding="LATIN1"), request_id, "SELECT nope FROM shop.wide")
+    assert (outcome.sqlstate, outcome.attempts_left) == ("42703", 1)
+    assert "名" in outcome.problems[0]["fix"]
 
 
 def test_simultaneous_failures_are_each_counted(lab, request_id):

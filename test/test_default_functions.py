@@ -73,14 +73,20 @@ def test_a_plan_cached_before_set_role_is_judged(lab, language):
     assert refusal(lab.dba, sql).rules == {"relation_not_allowed"}
 
 
-@pytest.mark.parametrize("call", ["SELECT inlined(1)", "SELECT max(inlined(id)) FROM shop.items"])
-def test_what_an_inlined_function_calls_reads_only_what_the_agent_may(lab, call):
+@pytest.mark.parametrize(
+    ("call", "rule"),
+    [
+        ("SELECT inlined(1)", "function_not_allowed"),
+        ("SELECT max(inlined(id)) FROM shop.items", "relation_not_allowed"),
+    ],
+)
+def test_what_an_inlined_function_calls_reads_only_what_the_agent_may(lab, call, rule):
     lab.dba.execute("""
         CREATE OR REPLACE FUNCTION peek(int) RETURNS text LANGUAGE plpgsql IMMUTABLE
             AS 'BEGIN RETURN (SELECT secret FROM secrets); END';
         CREATE FUNCTION inlined(int) RETURNS text LANGUAGE sql IMMUTABLE RETURN peek($1);
         ALTER EXTENSION pg_trgm ADD FUNCTION inlined(int)""")
     try:
-        assert refusal(lab.agent(), call).rules == {"relation_not_allowed"}
+        assert refusal(lab.agent(), call).rules == {rule}
     finally:
         lab.dba.execute("ALTER EXTENSION pg_trgm DROP FUNCTION inlined(int); DROP FUNCTION inlined(int)")

@@ -40,6 +40,8 @@ typedef struct Facts
 #define FACT_HIGHEST_LIMIT 0x40	 /* bounded by a LIMIT of guard.max_rows, perhaps an inner one */
 #define FACT_SETS_SEALED 0x80	 /* changes a setting that a request id seals */
 #define FACT_SETS_ID 0x100		 /* sets guard.request_id */
+#define FACT_SETS_BRIEFLY 0x200	 /* SET LOCAL or RESET, which leave no value behind */
+#define FACT_HOLDS_CURSOR 0x400
 
 typedef struct Check
 {

@@ -98,7 +98,15 @@ check_setting(Check *check, const char *name, bool resets, int location)
 void
 check_seal(Check *check)
 {
-	if (unlikely(check->facts.flags & FACT_SETS_SEALED) && transaction_is_sealed())
+	int flags = check->facts.flags;
+
+	/* Its rows may be one tenant's, and the next request another's. */
+	if (unlikely(flags & FACT_HOLDS_CURSOR) && transaction_is_sealed() &&
+		check->subject->limits.allowed_settings[0])
+		add_problem(&check->problems, RULE_STATEMENT_NOT_ALLOWED, "DECLARE CURSOR", -1,
+					"a cursor may not outlive this request", "remove WITH HOLD");
+	if (unlikely(flags & FACT_SETS_SEALED) &&
+		(transaction_is_sealed() || (seal_lingers() && !(flags & FACT_SETS_BRIEFLY))))
 		add_problem(&check->problems, RULE_SETTING_NOT_ALLOWED, NULL, -1,
 					"this request's settings are sealed until its transaction ends",
 					"remove the SET, RESET or set_config, and send only a SELECT");

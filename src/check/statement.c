@@ -21,6 +21,9 @@ forbid_statement(Check *check, const char *what, int location)
 static void
 check_set(Check *check, VariableSetStmt *statement)
 {
+	if (statement->is_local || statement->kind == VAR_RESET || statement->kind == VAR_RESET_ALL)
+		check->facts.flags |= FACT_SETS_BRIEFLY;
+
 	switch (statement->kind)
 	{
 		case VAR_RESET_ALL:
@@ -87,8 +90,11 @@ check_utility(Check *check, Node *statement)
 		case T_ExplainStmt:
 		case T_PrepareStmt:
 		case T_ExecuteStmt:
-		case T_DeclareCursorStmt:
 		case T_FetchStmt:
+			return;
+		case T_DeclareCursorStmt:
+			if (((DeclareCursorStmt *) statement)->options & CURSOR_OPT_HOLD)
+				check->facts.flags |= FACT_HOLDS_CURSOR;
 			return;
 
 		default:

@@ -17,6 +17,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 #include "utils/timeout.h"
+#include "mb/pg_wchar.h"
 
 #include "advice/mistake.h"
 #include "hooks/hooks.h"
@@ -28,9 +29,13 @@
 #include "session/budget.h"
 #include "session/mode.h"
 #include "session/pins.h"
+#include "names.h"
 
 /* Advice that takes longer than this is given up. */
 #define ADVICE_TIMEOUT_MS 1000
+
+/* Each stays on the server's error stack, which has five places. */
+#define MAX_FAILED_STEPS 2
 
 typedef struct Failure
 {
@@ -39,6 +44,7 @@ typedef struct Failure
 	List *problems;
 	const char *source; /* what their locations refer to */
 	bool from_parser;
+	int failed_steps;
 } Failure;
 
 static emit_log_hook_type previous_hook;
@@ -55,6 +61,9 @@ shielded(void (*step)(Failure *), Failure *failure)
 	Failure draft = *failure;
 	volatile bool done = false;
 
+	if (failure->failed_steps == MAX_FAILED_STEPS)
+		return false;
+
 	PG_TRY();
 	{
 		/* Not ErrorContext, which an error in the step resets. */
@@ -68,6 +77,7 @@ shielded(void (*step)(Failure *), Failure *failure)
 	}
 	PG_END_TRY();
 
+	failure->failed_steps += !done;
 	InterruptHoldoffCount = holdoff;
 	MemoryContextSwitchTo(caller);
 	return done;
@@ -94,23 +104,31 @@ several_statements(const Failure *failure)
 	return check.problems;
 }
 
-/* As against a cancel, a conflict, a lack of resources or a fault in the server. */
+/* As against a cancel, a conflict, a lack of resources or a damaged server. */
 static bool
-is_fault_of_sql(int code)
+is_fault_of_sql(const ErrorData *error)
 {
+	static const char *const missing_parameters[] = {"bind message supplies*", NULL};
+	static const char *const changed_schema[] = {"cached plan must not change result type", NULL};
+	const char *id = error->message_id ? error->message_id : "";
+	int code = error->sqlerrcode;
+
 	switch (ERRCODE_TO_CATEGORY(code))
 	{
 		case ERRCODE_CONNECTION_EXCEPTION:
+			return name_is_listed(id, missing_parameters);
 		case ERRCODE_TRANSACTION_ROLLBACK:
 		case ERRCODE_INSUFFICIENT_RESOURCES:
-		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
 		case ERRCODE_OPERATOR_INTERVENTION:
 		case ERRCODE_SYSTEM_ERROR:
 		case ERRCODE_FDW_ERROR:
-		case ERRCODE_INTERNAL_ERROR:
 			return false;
+		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
+		case ERRCODE_INTERNAL_ERROR:
+			/* Their particular codes are for locks and for corruption. */
+			return ERRCODE_IS_CATEGORY(code);
 		default:
-			return code != ERRCODE_IN_FAILED_SQL_TRANSACTION;
+			return code != ERRCODE_IN_FAILED_SQL_TRANSACTION && !name_is_listed(id, changed_schema);
 	}
 }
 
@@ -126,7 +144,7 @@ identify(Failure *failure)
 	failure->problems = overrun_problems(failure->subject, error, &progress);
 	if (!failure->problems && is_enforced(failure->subject))
 		failure->problems = several_statements(failure);
-	if (!failure->problems && is_fault_of_sql(error->sqlerrcode))
+	if (!failure->problems && is_fault_of_sql(error))
 		failure->problems = list_make1(invalid_sql_problem(error, failure->source));
 }
 
@@ -153,7 +171,8 @@ count_and_word(Failure *failure)
 {
 	int attempts_left = NOT_COUNTED;
 
-	if (budget_applies(failure->subject) &&
+	if (budget_applies(failure->subject) && !IsAbortedTransactionBlockState() &&
+		mode_of(failure->subject) != MODE_BLOCK &&
 		problems_sqlstate(failure->problems) != ERRCODE_GUARD_UNAVAILABLE)
 	{
 		attempts_left = charge_attempt(failure->subject);
@@ -161,6 +180,24 @@ count_and_word(Failure *failure)
 			add_repairs_exhausted(&failure->problems);
 	}
 	word_refusal(&failure->error, failure->problems, failure->source, attempts_left);
+}
+
+/* Fails as sending it would. */
+static void
+try_client_encoding(Failure *failure)
+{
+	const char *words = psprintf("%s%s", failure->error.message,
+								 failure->error.detail ? failure->error.detail : "");
+
+	(void) pg_server_to_client(words, (int) strlen(words));
+}
+
+static void
+reduce_to_ascii(Failure *failure)
+{
+	failure->error.message = escape_non_ascii(failure->error.message);
+	if (failure->error.detail)
+		failure->error.detail = escape_non_ascii(failure->error.detail);
 }
 
 static void
@@ -192,6 +229,8 @@ amend(const Subject *subject, ErrorData *error)
 			QueryCancelPending = false;
 		}
 		(void) shielded(count_and_word, &failure);
+		if (!shielded(try_client_encoding, &failure))
+			(void) shielded(reduce_to_ascii, &failure);
 	}
 	*error = failure.error;
 }

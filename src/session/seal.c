@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "utils/memutils.h"
+#include "access/xact.h"
 
 #include "session/seal.h"
 
@@ -14,17 +15,22 @@
 typedef struct Seal
 {
 	MemoryContextCallback on_end;
-	const char *request_id;
+
 	List *names;
 	List *values;
 } Seal;
 
 static Seal *seal;
 
+/* The last seal's id, and the start of the message in which its transaction ended. */
+static char *last_request_id;
+static TimestampTz ended_in;
+
 static void
 forget_seal(void *arg)
 {
 	seal = NULL;
+	ended_in = GetCurrentStatementStartTimestamp();
 }
 
 void
@@ -32,6 +38,7 @@ seal_transaction(const Subject *subject)
 {
 	MemoryContext caller;
 	Seal *fresh;
+	char *request_id;
 	ListCell *cell;
 
 	if (seal || guard_request_id[0] == '\0')
@@ -39,7 +46,7 @@ seal_transaction(const Subject *subject)
 
 	caller = MemoryContextSwitchTo(TopTransactionContext);
 	fresh = palloc0(sizeof(Seal));
-	fresh->request_id = pstrdup(guard_request_id);
+
 	fresh->names = list_concat(list_make2("guard.request_id", "guard.actor"),
 							   split_names(subject->limits.allowed_settings));
 	foreach(cell, fresh->names)
@@ -50,6 +57,11 @@ seal_transaction(const Subject *subject)
 	}
 	MemoryContextSwitchTo(caller);
 
+	request_id = MemoryContextStrdup(TopMemoryContext, guard_request_id);
+	if (last_request_id)
+		pfree(last_request_id);
+	last_request_id = request_id;
+
 	fresh->on_end.func = forget_seal;
 	MemoryContextRegisterResetCallback(TopTransactionContext, &fresh->on_end);
 	seal = fresh;
@@ -59,6 +71,12 @@ bool
 transaction_is_sealed(void)
 {
 	return seal != NULL;
+}
+
+bool
+seal_lingers(void)
+{
+	return !seal && ended_in == GetCurrentStatementStartTimestamp();
 }
 
 void
@@ -82,5 +100,5 @@ restore_sealed_settings(void)
 const char *
 current_request_id(void)
 {
-	return seal ? seal->request_id : guard_request_id;
+	return seal || seal_lingers() ? last_request_id : guard_request_id;
 }
