@@ -88,6 +88,10 @@ SELECT unnest(ARRAY[
     'SELECT `i`.`prcie` FROM `shop`.`items` i',
     'SELECT i.n FROM (SELECT i.id AS n FROM shop.items i) i LIMIT 1, 2']) \gexec
 
+-- Long and garbled texts still get their verdict.
+SELECT guard.validate('SELECT `a` FROM shop.items i ' || repeat(noise, 900000 / octet_length(noise))) #>> '{problems,0,sqlstate}'
+FROM unnest(ARRAY['/* ', 'i.é', '`é', '"', 'from i.', ') i.x(', 'i.x\_ = ']) noise;
+
 -- A forbidden table or function is reported with the mistake, and nothing of it is offered.
 SELECT taxid FROM public.customers;
 SELECT salray FROM hr.salaries;

@@ -16,7 +16,8 @@
 
 #include "advice/mistake.h"
 
-#define MAX_TOKENS 4000
+/* Only the start of a long text is read, as the work grows faster than the text. */
+#define MAX_BYTES 16384
 #define MAX_SOURCES 20
 
 /* A name of one or more parts, or any other one character. */
@@ -54,7 +55,7 @@ tokenize(const char *p)
 {
 	List *tokens = NIL;
 
-	while (*(p += strspn(p, " \t\r\n")) && list_length(tokens) < MAX_TOKENS)
+	while (*(p += strspn(p, " \t\r\n")))
 	{
 		Token *token;
 		char *part;
@@ -193,10 +194,14 @@ starts_source(const List *tokens, int i)
 Outline *
 sketch_of(const char *text)
 {
-	List *tokens = tokenize(blank_literals(text, true));
+	int length = pg_mbcliplen(text, (int) strlen(text), MAX_BYTES);
+	List *tokens = tokenize(blank_literals(pnstrdup(text, length), true));
 	Outline *outline = palloc0(sizeof(Outline));
 	Scope *scope = palloc(sizeof(Scope));
 
+	/* The cut may have split a name. */
+	if (text[length])
+		tokens = list_delete_last(tokens);
 	for (int i = 0; i < list_length(tokens) && list_length(outline->sources) < MAX_SOURCES; i++)
 		if (token_at(tokens, i)->parts && starts_source(tokens, i))
 			add_source(outline, tokens, i);
