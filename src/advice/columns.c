@@ -65,7 +65,7 @@ offer(const Reference *reference, const Sight *all, List *columns)
 		spellings =
 			lappend(spellings, visible_spelling(lfirst(cell), reference->qualifier ||
 																  list_length(all->sources) > 1));
-	if (list_length(columns) == 1 && list_length(all->sources) > 1 &&
+	if (list_length(spellings) == 1 && list_length(all->sources) > 1 &&
 		OidIsValid(first->source->relid))
 		return psprintf("for %s write %s, a column of %s", as_typed(reference),
 						(char *) linitial(spellings), source_name(first->source));
