@@ -68,7 +68,7 @@ offer(const Reference *reference, const Sight *all, List *columns)
 	if (list_length(spellings) == 1 && list_length(all->sources) > 1 &&
 		OidIsValid(first->source->relid))
 		return psprintf("for %s write %s, a column of %s", as_typed(reference),
-						(char *) linitial(spellings), source_name(first->source));
+						join_words(spellings, "or", 300), source_name(first->source));
 	return psprintf("for %s write %s", as_typed(reference), join_words(spellings, "or", 300));
 }
 
