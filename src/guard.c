@@ -2,7 +2,7 @@
  * guard.c
  *		Entry point.  A statement travels one way through the source:
  *
- *		hooks/ -> check/ -> problems -> refusal, or limits/
+ *		hooks/ -> check/ -> problems -> refusal, or limits/ -> trace/
  *					^ policy/ and session/
  */
 #include "postgres.h"
@@ -18,11 +18,12 @@
 #include "session/subject.h"
 #include "session/workers.h"
 #include "settings.h"
+#include "trace/record.h"
 
 PG_MODULE_MAGIC;
 
-static SharedArea *const shared_areas[] = {&mode_area, &workers_area, &slots_area, &budget_area,
-										   NULL};
+static SharedArea *const shared_areas[] = {&mode_area,	 &workers_area, &slots_area,
+										   &budget_area, &ring_area,	NULL};
 
 extern PGDLLEXPORT void _PG_init(void);
 

@@ -74,6 +74,30 @@ add_problem(List **problems, Rule rule, const char *object, int location, const 
 	return problem;
 }
 
+List *
+merge_problems(List *problems, List *more)
+{
+	ListCell *cell;
+
+	foreach(cell, more)
+		if (problem_is_new(problems, ((Problem *) lfirst(cell))->rule,
+						   ((Problem *) lfirst(cell))->object))
+			problems = lappend(problems, lfirst(cell));
+	return problems;
+}
+
+List *
+rule_names_of(List *problems)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, problems)
+		names = list_append_unique_ptr(
+			names, unconstify(char *, rule_name(((Problem *) lfirst(cell))->rule)));
+	return names;
+}
+
 void
 problem_set_numbers(Problem *problem, double limit, double actual)
 {

@@ -66,6 +66,12 @@ extern bool problem_is_new(List *problems, Rule rule, const char *object);
 /* Appends a problem if it is new.  Always returns one, for the caller to fill in. */
 extern Problem *add_problem(List **problems, Rule rule, const char *object, int location,
 							const char *message, const char *fix);
+/* Appends those of "more" that are new. */
+extern List *merge_problems(List *problems, List *more);
+
+/* The name of each rule that is broken, once. */
+extern List *rule_names_of(List *problems);
+
 extern void problem_set_numbers(Problem *problem, double limit, double actual);
 
 extern void add_repairs_exhausted(List **problems);

@@ -208,6 +208,20 @@ append_problems_json(StringInfo json, List *problems, const char *source)
 	appendStringInfoChar(json, ']');
 }
 
+char *
+problems_json(List *problems, const char *source, int attempts_left)
+{
+	StringInfoData json;
+
+	initStringInfo(&json);
+	appendStringInfoString(&json, "{\"problems\": ");
+	append_problems_json(&json, problems, source);
+	if (attempts_left != NOT_COUNTED)
+		append_json_number(&json, "attempts_left", attempts_left);
+	appendStringInfoChar(&json, '}');
+	return json.data;
+}
+
 /* What follows the server's own message; empty if guard has nothing to add. */
 static char *
 advice_after(List *problems)
@@ -228,7 +242,6 @@ word_refusal(ErrorData *error, List *problems, const char *source, int attempts_
 	int sqlstate = problems_sqlstate(problems);
 	bool keeps_own_words =
 		has_problem(problems, RULE_INVALID_SQL) && sqlstate == ERRCODE_GUARD_REPAIR;
-	StringInfoData detail;
 
 	if (!keeps_own_words)
 	{
@@ -250,13 +263,7 @@ word_refusal(ErrorData *error, List *problems, const char *source, int attempts_
 	if (keeps_own_words && attempts_left == NOT_COUNTED)
 		return;
 
-	initStringInfo(&detail);
-	appendStringInfoString(&detail, "{\"problems\": ");
-	append_problems_json(&detail, problems, source);
-	if (attempts_left != NOT_COUNTED)
-		append_json_number(&detail, "attempts_left", attempts_left);
-	appendStringInfoChar(&detail, '}');
-	error->detail = detail.data;
+	error->detail = problems_json(problems, source, attempts_left);
 	error->detail_log = NULL;
 }
 

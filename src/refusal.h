@@ -16,6 +16,10 @@ extern char *refusal_message(List *problems);
 /* Appends the problems as a JSON array. */
 extern void append_problems_json(StringInfo json, List *problems, const char *source);
 
+/* The object that goes in DETAIL, and the way back from it. */
+extern char *problems_json(List *problems, const char *source, int attempts_left);
+extern List *problems_from_json(const char *json, const char *source);
+
 /* Appends `, "name": value`, with null for a negative value. */
 extern void append_json_number(StringInfo json, const char *name, double value);
 

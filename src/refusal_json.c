@@ -63,20 +63,23 @@ read_problem(List **problems, JsonbContainer *object, const char *source)
 }
 
 List *
+problems_from_json(const char *json, const char *source)
+{
+	Jsonb *object = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+	JsonbContainer *array = field(&object->root, "problems")->val.binary.data;
+	List *problems = NIL;
+
+	for (uint32 i = 0; i < JsonContainerSize(array); i++)
+		read_problem(&problems, getIthJsonbValueFromContainer(array, i)->val.binary.data, source);
+	return problems;
+}
+
+List *
 problems_of_refusal(const ErrorData *error, const char *source)
 {
-	List *problems = NIL;
-	JsonbContainer *array;
-	Jsonb *detail;
-
 	/* A function can raise guard's codes too, but not from guard's source. */
 	if (!error->funcname || strcmp(error->funcname, "refuse") != 0 || !error->detail ||
 		error->sqlerrcode < ERRCODE_GUARD_REPAIR || error->sqlerrcode > ERRCODE_GUARD_UNAVAILABLE)
 		return NIL;
-
-	detail = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(error->detail)));
-	array = field(&detail->root, "problems")->val.binary.data;
-	for (uint32 i = 0; i < JsonContainerSize(array); i++)
-		read_problem(&problems, getIthJsonbValueFromContainer(array, i)->val.binary.data, source);
-	return problems;
+	return problems_from_json(error->detail, source);
 }

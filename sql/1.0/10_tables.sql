@@ -38,7 +38,17 @@ CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE ON guard.rule
 FOR EACH ROW EXECUTE FUNCTION guard.policy_changed();
 CREATE TRIGGER truncated AFTER TRUNCATE ON guard.rule
 FOR EACH STATEMENT EXECUTE FUNCTION guard.policy_changed();
-ALTER TABLE guard.rule ENABLE ALWAYS TRIGGER changed, ENABLE ALWAYS TRIGGER truncated;
+
+CREATE FUNCTION guard.log_policy_change() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'guard_log_policy_change';
+
+CREATE CONSTRAINT TRIGGER log_change AFTER INSERT OR UPDATE OR DELETE ON guard.rule
+INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION guard.log_policy_change();
+CREATE TRIGGER log_truncate AFTER TRUNCATE ON guard.rule
+FOR EACH STATEMENT EXECUTE FUNCTION guard.log_policy_change();
+
+ALTER TABLE guard.rule ENABLE ALWAYS TRIGGER changed, ENABLE ALWAYS TRIGGER truncated,
+    ENABLE ALWAYS TRIGGER log_change, ENABLE ALWAYS TRIGGER log_truncate;
 
 CREATE VIEW guard.policy AS
 SELECT role, kind, object, nullif(column_name, '') AS column_name, use_instead, added_by, added_at

@@ -16,6 +16,8 @@ BEGIN
 END $$;
 
 GRANT EXECUTE ON FUNCTION guard.validate, guard.describe, guard.status TO PUBLIC;
+GRANT SELECT ON guard.trace, guard.stats, guard.suggestions TO pg_monitor;
+GRANT EXECUTE ON FUNCTION guard.trace_records, guard.records_dropped, guard.suggest TO pg_monitor;
 
 DO $$
 BEGIN

@@ -232,6 +232,9 @@ diagnose(const Subject *subject, const ErrorData *error, const char *text, bool 
 		{
 			mistake.outline = outline_of(text);
 			check_outline(&mistake, &check);
+			if (error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE &&
+				!has_problem(check.problems, RULE_RELATION_NOT_ALLOWED))
+				check_grants(&check);
 			check_availability(&check);
 			if (problems_sqlstate(check.problems) != ERRCODE_GUARD_REPAIR)
 				return check.problems;

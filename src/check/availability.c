@@ -6,12 +6,15 @@
 
 #include "access/xact.h"
 #include "utils/builtins.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
 
 #include "check/check.h"
 #include "session/budget.h"
 #include "session/mode.h"
 
-/* Without a policy every relation is forbidden, and saying so would only mislead. */
+/* Without a policy every relation is forbidden.  That helps an audit, and would mislead a model. */
 static void
 replace_problems(Check *check, Rule rule, const char *message, const char *fix)
 {
@@ -20,7 +23,8 @@ replace_problems(Check *check, Rule rule, const char *message, const char *fix)
 
 	add_problem(&problems, rule, NULL, -1, message, fix);
 	foreach(cell, check->problems)
-		if (((Problem *) lfirst(cell))->rule <= RULE_SETTING_NOT_ALLOWED)
+		if (((Problem *) lfirst(cell))->rule <= RULE_SETTING_NOT_ALLOWED ||
+			!is_enforced(check->subject))
 			problems = lappend(problems, lfirst(cell));
 	check->problems = problems;
 }
@@ -65,4 +69,30 @@ check_availability(Check *check)
 										"extension",
 								  quote_identifier(check->subject->name)),
 						 "no query can run until the DBA writes one, so stop and tell the user");
+}
+
+static bool
+is_granted(Oid relid)
+{
+	return pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+		   DatumGetBool(DirectFunctionCall2(has_schema_privilege_id,
+											ObjectIdGetDatum(get_rel_namespace(relid)),
+											CStringGetTextDatum("USAGE")));
+}
+
+void
+check_grants(Check *check)
+{
+	ListCell *cell;
+
+	foreach(cell, is_enforced(check->subject) ? check->facts.relations : NIL)
+	{
+		const RelationVerdict *verdict = relation_verdict(policy_of(check), lfirst_oid(cell));
+
+		if (verdict->access == RELATION_ALLOWED && !is_granted(verdict->relid))
+			add_problem(&check->problems, RULE_NOT_GRANTED, verdict->name, -1,
+						psprintf("%s is allowed, but role %s lacks the privilege to read it",
+								 verdict->name, quote_identifier(check->subject->name)),
+						"only the DBA can grant that, so stop and tell the user");
+	}
 }

@@ -26,9 +26,10 @@ typedef struct Facts
 {
 	QueryKind kind;
 	int flags;
-	int64 limit;	 /* the outermost LIMIT, or NO_LIMIT */
-	List *relations; /* OIDs, as named, before views are expanded */
-	List *watched;	 /* OIDs of extension functions that passed by default */
+	int64 limit;		  /* the outermost LIMIT, or NO_LIMIT */
+	List *relations;	  /* OIDs, as named, before views are expanded */
+	List *watched;		  /* OIDs of extension functions that passed by default */
+	const char *findings; /* the problems that audit mode let pass, as JSON */
 } Facts;
 
 #define FACT_BOUNDED 0x01		 /* at most guard.max_rows, by its LIMIT or its shape */
@@ -87,6 +88,9 @@ extern void locate_relations(List *problems, const char *source);
 
 /* availability.c: refusals that are not the query's fault.  They replace its lesser problems. */
 extern void check_availability(Check *check);
+
+/* availability.c: only once the server has denied permission, since column grants may suffice. */
+extern void check_grants(Check *check);
 
 /* setting.c */
 extern bool setting_is_harmless(const char *name);

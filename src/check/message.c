@@ -192,17 +192,9 @@ static void
 add_problems_of(Check *check, const char *source, RawStmt *statement)
 {
 	LaterStatement later = {{.subject = check->subject}, source, statement};
-	ListCell *cell;
 
-	if (attempt(check_later_statement, &later) != NULL)
-		return;
-	foreach(cell, later.check.problems)
-	{
-		Problem *problem = lfirst(cell);
-
-		if (problem_is_new(check->problems, problem->rule, problem->object))
-			check->problems = lappend(check->problems, problem);
-	}
+	if (attempt(check_later_statement, &later) == NULL)
+		check->problems = merge_problems(check->problems, later.check.problems);
 }
 
 void

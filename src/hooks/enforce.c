@@ -10,12 +10,19 @@
 #include "hooks/hooks.h"
 #include "refusal.h"
 #include "session/mode.h"
+#include "trace/trace.h"
 
 void
 enforce(Check *check, const char *source)
 {
-	if (likely(!check->problems) || !is_enforced(check->subject))
+	if (likely(!check->problems))
 		return;
+	if (!is_enforced(check->subject))
+	{
+		if (!check->nested)
+			check->facts.findings = note_findings(check->problems);
+		return;
+	}
 
 	/* A position means something only in the text that the client has just sent. */
 	if (check->nested || source != debug_query_string)

@@ -1,7 +1,7 @@
 /*
  * errors.c
  *		Sees each of a guarded role's errors just before the client does, to
- *		add advice and to count the attempt.
+ *		add advice, count the attempt and write its record.
  *
  * This is the most dangerous place in guard.  It runs outside any PG_TRY, with
  * interrupts held, perhaps because memory has run out, and an error that
@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/timeout.h"
 #include "mb/pg_wchar.h"
+#include "utils/timestamp.h"
 
 #include "advice/mistake.h"
 #include "hooks/hooks.h"
@@ -30,6 +31,7 @@
 #include "session/mode.h"
 #include "session/pins.h"
 #include "names.h"
+#include "hooks/execution.h"
 
 /* Advice that takes longer than this is given up. */
 #define ADVICE_TIMEOUT_MS 1000
@@ -40,6 +42,7 @@
 typedef struct Failure
 {
 	const Subject *subject;
+	ErrorData own; /* as it was raised */
 	ErrorData error;
 	List *problems;
 	const char *source; /* what their locations refer to */
@@ -86,7 +89,7 @@ shielded(void (*step)(Failure *), Failure *failure)
 static void
 copy_error(Failure *failure)
 {
-	failure->error = *CopyErrorData();
+	failure->own = failure->error = *CopyErrorData();
 }
 
 /* The extended protocol refuses these itself, before any other hook. */
@@ -201,6 +204,44 @@ reduce_to_ascii(Failure *failure)
 }
 
 static void
+trace(Failure *failure)
+{
+	ErrorData *error = &failure->error;
+	Draft *draft = interrupted_draft();
+	Draft early;
+
+	if (!draft)
+	{
+		draft = &early;
+		start_draft(draft, failure->subject, failure->source);
+		if (failure->source)
+			draft->figures.duration_us = Max(0, GetCurrentTimestamp() - draft->figures.at);
+	}
+
+	/* The server's own entry would put the constants back in the log. */
+	if (trace_failure(draft, &failure->own, error, failure->problems) && !draft->log_literals &&
+		error->elevel == ERROR && ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INTERNAL_ERROR)
+		error->output_to_server = false;
+}
+
+/* Only a statement that is cut short, or an idle transaction, is worth a record. */
+static void
+trace_fatal(const Subject *subject, const ErrorData *error)
+{
+	static bool tried;
+	Failure failure = {
+		.subject = subject, .source = debug_query_string, .own = *error, .error = *error};
+
+	if (tried ||
+		(!debug_query_string && error->sqlerrcode != ERRCODE_IDLE_IN_TRANSACTION_SESSION_TIMEOUT))
+		return;
+	tried = true;
+	HOLD_INTERRUPTS();
+	(void) shielded(trace, &failure);
+	RESUME_INTERRUPTS();
+}
+
+static void
 amend(const Subject *subject, ErrorData *error)
 {
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
@@ -219,6 +260,7 @@ amend(const Subject *subject, ErrorData *error)
 								.message = unconstify(char *, error->message_id),
 								.assoc_context = error->assoc_context};
 
+	failure.own = failure.error;
 	if (shielded(copy_error, &failure) && shielded(identify, &failure) && failure.problems &&
 		is_enforced(subject))
 	{
@@ -232,6 +274,7 @@ amend(const Subject *subject, ErrorData *error)
 		if (!shielded(try_client_encoding, &failure))
 			(void) shielded(reduce_to_ascii, &failure);
 	}
+	(void) shielded(trace, &failure);
 	*error = failure.error;
 }
 
@@ -247,6 +290,9 @@ guard_emit_log(ErrorData *error)
 		amend(subject, error);
 		note_activity();
 	}
+
+	else if (subject && error->elevel == FATAL && !IsParallelWorker())
+		trace_fatal(subject, error);
 
 	/* It may have come here only because log_min_messages is pinned. */
 	if (subject && !reaches_log(error->elevel))

@@ -6,6 +6,9 @@
 
 #include "executor/executor.h"
 #include "tcop/pquery.h"
+#include "access/xact.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "hooks/execution.h"
 #include "limits/slots.h"
@@ -15,10 +18,75 @@
 /* Several at once only with cursors.  The newest is first. */
 static dlist_head executions = DLIST_STATIC_INIT(executions);
 
+static Execution *running;
+
+/* Time that the client spends between messages is left out. */
+static void
+update_draft(Execution *execution, TimestampTz now)
+{
+	Figures *figures = &execution->draft.figures;
+
+	figures->duration_us +=
+		Max(0, now - Max(execution->counted_to, GetCurrentStatementStartTimestamp()));
+	figures->is_slow =
+		execution->timeout_ms > 0 && figures->duration_us > execution->timeout_ms * 500L;
+	execution->counted_to = now;
+}
+
+/* The limits that audit mode has let it pass. */
+static List *
+overruns(const Execution *execution)
+{
+	List *problems = result_problems(&execution->meter);
+	int timeout_ms = execution->timeout_ms;
+
+	if (timeout_ms > 0 && execution->draft.figures.duration_us > timeout_ms * 1000L)
+		add_problem(
+			&problems, RULE_TIMEOUT, NULL, -1,
+			psprintf("the query ran for more than %s", format_quantity(timeout_ms, GUC_UNIT_MS)),
+			NULL);
+	return problems;
+}
+
+void
+finish_execution(Execution *execution)
+{
+	if (!execution->draft.is_written && execution->facts.kind != QUERY_HOUSEKEEPING)
+		trace_success(&execution->draft, execution->meter.refuses ? NIL : overruns(execution));
+	else if (execution->draft.findings)
+		trace_success(&execution->draft, NIL);
+}
+
+Draft *
+interrupted_draft(void)
+{
+	Execution *execution = running;
+
+	if (!execution)
+		return NULL;
+	running = NULL;
+	update_draft(execution, GetCurrentTimestamp());
+	execution->draft.figures.rows = Min(execution->meter.rows, execution->meter.max_rows);
+	return &execution->draft;
+}
+
 static void
 forget_execution(void *arg)
 {
-	dlist_delete(&((Execution *) arg)->link);
+	Execution *execution = arg;
+
+	dlist_delete(&execution->link);
+	if (running == execution)
+		running = NULL;
+
+	/* An abort drops an open cursor without ending its executor. */
+	if (unlikely(!execution->draft.is_written))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(MessageContext);
+
+		finish_execution(execution);
+		MemoryContextSwitchTo(caller);
+	}
 }
 
 Execution *
@@ -32,8 +100,11 @@ begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts)
 	execution->facts = *facts;
 	execution->facts.relations = list_copy(facts->relations);
 	execution->facts.watched = list_copy(facts->watched);
+	start_draft(&execution->draft, subject, desc->sourceText);
 	MemoryContextSwitchTo(caller);
 
+	execution->timeout_ms = subject->limits.timeout_ms;
+	update_draft(execution, GetCurrentTimestamp());
 	init_meter(&execution->meter, subject, facts->kind);
 	if (is_enforced(subject))
 		start_clock(&execution->clock);
@@ -84,6 +155,12 @@ is_rewound_for_holding(const QueryDesc *desc)
 }
 
 void
+enter_execution(Execution *execution)
+{
+	running = execution;
+}
+
+void
 admit_execution(const Subject *subject, Execution *execution)
 {
 	const Limits *limits = &subject->limits;
@@ -104,12 +181,18 @@ admit_execution(const Subject *subject, Execution *execution)
 void
 suspend_execution(const Subject *subject, Execution *execution, bool may_resume)
 {
-	int64 limit = subject->limits.max_rows;
+	int64 rows = execution->meter.rows;
+	bool fills_highest =
+		(execution->facts.flags & FACT_HIGHEST_LIMIT) && rows == subject->limits.max_rows;
 
 	pause_clock(&execution->clock, may_resume);
+	update_draft(execution, execution->clock.paused_at);
+	execution->draft.figures.rows = rows;
+	execution->draft.figures.limit_reached =
+		rows > 0 && (fills_highest || rows == execution->facts.limit);
+	running = NULL;
 
-	if (execution->meter.rows == limit && (execution->facts.flags & FACT_HIGHEST_LIMIT) &&
-		limit > 0 && execution->facts.kind == QUERY_DATA && !execution->noticed &&
+	if (fills_highest && rows > 0 && execution->facts.kind == QUERY_DATA && !execution->noticed &&
 		is_enforced(subject))
 	{
 		execution->noticed = true;

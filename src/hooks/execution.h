@@ -10,6 +10,7 @@
 #include "check/check.h"
 #include "limits/clock.h"
 #include "limits/result.h"
+#include "trace/trace.h"
 
 typedef struct Execution
 {
@@ -17,7 +18,9 @@ typedef struct Execution
 	MemoryContextCallback on_free;
 	QueryDesc *desc;
 	Facts facts;
-	Cost cost;
+	Draft draft;
+	TimestampTz counted_to; /* its duration is counted up to here */
+	int timeout_ms;
 	Clock clock;
 	Meter meter;
 	bool noticed; /* the client has heard that there may be more rows */
@@ -27,8 +30,17 @@ typedef struct Execution
 extern Execution *begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts);
 extern Execution *find_execution(const QueryDesc *desc);
 
+/* From here until it is suspended, an error is this execution's. */
+extern void enter_execution(Execution *execution);
+
 /* Before and after each run or fetch.  The first may wait for a slot, and refuse. */
 extern void admit_execution(const Subject *subject, Execution *execution);
 extern void suspend_execution(const Subject *subject, Execution *execution, bool may_resume);
+
+/* Writes its record, unless that is done: it has run out of rows, or is being closed. */
+extern void finish_execution(Execution *execution);
+
+/* The draft of the execution that an error has interrupted, or NULL. */
+extern Draft *interrupted_draft(void);
 
 #endif /* GUARD_EXECUTION_H */

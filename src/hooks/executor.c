@@ -16,6 +16,8 @@
 #include "session/mode.h"
 #include "session/seal.h"
 #include "session/workers.h"
+#include "trace/trace.h"
+#include "refusal.h"
 
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
@@ -40,6 +42,10 @@ start_and_judge(Check *check, QueryDesc *desc, int flags)
 {
 	Cost cost;
 
+	if (!check->nested)
+		note_statement(check, false);
+	if (unlikely(check->facts.findings) && is_enforced(check->subject))
+		check->problems = problems_from_json(check->facts.findings, NULL);
 	check_seal(check);
 	enforce(check, NULL);
 	next_start(desc, flags);
@@ -47,10 +53,11 @@ start_and_judge(Check *check, QueryDesc *desc, int flags)
 		return;
 
 	cost = plan_cost(desc);
+	note_cost(cost);
 	check_plan(check, desc, cost);
 	check_availability(check);
 	enforce(check, desc->sourceText);
-	begin_execution(check->subject, desc, &check->facts)->cost = cost;
+	(void) begin_execution(check->subject, desc, &check->facts);
 }
 
 static void
@@ -90,10 +97,13 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	DestReceiver *dest = desc->dest;
 	Check check = {.subject = subject, .facts = execution->facts};
 
+	enter_execution(execution);
+
 	/* A cursor may be older than the block, the seal or the last attempt. */
 	check_seal(&check);
 	check_availability(&check);
-	enforce(&check, NULL);
+	if (is_enforced(subject))
+		enforce(&check, NULL);
 	admit_execution(subject, execution);
 
 	/* MOVE and EXPLAIN ANALYZE return no rows.  After an error the portal cannot run again. */
@@ -103,6 +113,8 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	desc->dest = dest;
 
 	suspend_execution(subject, execution, count != 0);
+	if (ScanDirectionIsForward(direction) && (count == 0 || desc->estate->es_processed < count))
+		finish_execution(execution);
 	if (unlikely(execution->facts.flags & FACT_SETS_ID))
 		seal_transaction(subject);
 }
@@ -152,6 +164,10 @@ guard_executor_run(EXECUTOR_RUN_PARAMS)
 static void
 guard_executor_end(QueryDesc *desc)
 {
+	Execution *execution = find_execution(desc);
+
+	if (execution)
+		finish_execution(execution);
 	next_end(desc);
 
 	/* set_config() may have changed the role, and a cached plan could come next. */

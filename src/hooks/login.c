@@ -9,13 +9,8 @@
  */
 #include "postgres.h"
 
-/*
- * Otherwise libpq-be.h needs Kerberos's and OpenSSL's headers, which a server's
- * development package does not bring.  The fields of Port that are used here
- * come before any that these affect.
- */
-#undef ENABLE_GSS
-#undef USE_OPENSSL
+/* Before any other header that includes libpq-be.h. */
+#include "session/port.h"
 
 #include "access/xact.h"
 #include "libpq/auth.h"

@@ -13,6 +13,8 @@
 #include "hooks/stage.h"
 #include "hooks/stamp.h"
 #include "limits/clock.h"
+#include "session/mode.h"
+#include "trace/trace.h"
 
 static post_parse_analyze_hook_type previous_hook;
 
@@ -38,9 +40,27 @@ judge_message(Check *check, const char *source, const Query *statement)
 		return false;
 
 	check_message(check, source, statement->stmt_location);
-	shared_message = check->problems ? NULL : source;
+	shared_message = check->problems && is_enforced(check->subject) ? NULL : source;
 	shared_message_time = GetCurrentStatementStartTimestamp();
 	return true;
+}
+
+/* In audit mode, a write runs.  Its size and its workings are of no further interest. */
+static void
+stamp_unwanted(Query *statement, Check *check)
+{
+	Node *utility = statement->utilityStmt;
+
+	if (!utility)
+	{
+		if (statement->commandType != CMD_SELECT)
+			check->facts.kind = QUERY_PING;
+		stamp_query(statement, &check->facts);
+	}
+	else if (IsA(utility, ExplainStmt))
+		stamp_unwanted(castNode(Query, ((ExplainStmt *) utility)->query), check);
+	else if (IsA(utility, DeclareCursorStmt))
+		stamp_unwanted(castNode(Query, ((DeclareCursorStmt *) utility)->query), check);
 }
 
 static void
@@ -53,17 +73,23 @@ judge_statement(const Subject *subject, const char *source, Query *statement)
 	{
 		refresh_statement_timer();
 		note_activity();
+		note_statement(&check, !frame.utility);
 		if (!is_in_shared_message(source) && !check_text_size(&check, source))
 			enforce(&check, source);
 	}
 
 	check_statement(&check, statement);
 	if (!check.nested)
+	{
 		conclude_statement(&check, judge_message(&check, source, statement), preparing);
-
+		note_statement(&check, false);
+	}
 	enforce(&check, source);
-	if (check.query)
+
+	if (likely(!has_problem(check.problems, RULE_STATEMENT_NOT_ALLOWED) && check.query))
 		stamp_query(check.query, &check.facts);
+	else if (check.problems)
+		stamp_unwanted(statement, &check);
 }
 
 static void

@@ -58,6 +58,9 @@ begin_stage(Stage *stage)
 			!frame.has_vouched_code || (stage->planning && (facts->flags & FACT_WATCHED_SQL));
 		frame.planning = stage->planning;
 		frame.watched = facts->watched;
+		/* Audit mode records only the agent's own statements. */
+		if (unlikely(!is_enforced(stage->subject)))
+			frame = (Frame){.depth = frame.depth, .has_vouched_code = true};
 		frame.depth++;
 	}
 }
@@ -89,7 +92,7 @@ fail_stage(const Stage *stage)
 	Progress progress = {true, stage->desc, stage->facts ? stage->facts->relations : NIL,
 						 allocation_failed()};
 	MemoryContext error_context;
-	List *problems;
+	List *problems = NIL;
 
 	/* A function further up may catch the error, and must stay limited if it does. */
 	if (stage->outer.depth == 0)
@@ -99,13 +102,20 @@ fail_stage(const Stage *stage)
 	end_stage(stage);
 
 	/* A worker's error is rethrown in the leader, and dealt with there. */
-	if (!at_top_level() || IsParallelWorker() ||
-		(code != ERRCODE_QUERY_CANCELED && !progress.allocation_failed &&
-		 ERRCODE_TO_CATEGORY(code) != ERRCODE_INSUFFICIENT_RESOURCES))
+	if (!at_top_level() || IsParallelWorker())
 		return;
 
 	error_context = MemoryContextSwitchTo(stage->context);
-	problems = overrun_problems(stage->subject, CopyErrorData(), &progress);
+	if (code == ERRCODE_QUERY_CANCELED || progress.allocation_failed ||
+		ERRCODE_TO_CATEGORY(code) == ERRCODE_INSUFFICIENT_RESOURCES)
+		problems = overrun_problems(stage->subject, CopyErrorData(), &progress);
+	else if (code == ERRCODE_INSUFFICIENT_PRIVILEGE && stage->facts && !stage->desc)
+	{
+		Check check = {.subject = stage->subject, .facts = *stage->facts};
+
+		check_grants(&check);
+		problems = check.problems;
+	}
 	if (problems)
 	{
 		FlushErrorState();

@@ -24,6 +24,8 @@ typedef enum Tag
 	TAG_LIMIT_LOW,
 	TAG_LIMIT_HIGH,
 	TAG_RELATION,
+	TAG_FINDINGS_SIZE,
+	TAG_FINDINGS, /* four bytes at a time */
 	TAG_WATCHED
 } Tag;
 
@@ -31,6 +33,22 @@ typedef enum Tag
 #define CACHE_ID_BASE (-0x6700)
 
 typedef List *(*AppendItem)(List *list, Tag tag, uint32 value);
+
+static List *
+append_findings(List *list, const char *findings, AppendItem append)
+{
+	size_t length = strlen(findings);
+
+	list = append(list, TAG_FINDINGS_SIZE, length + sizeof(uint32));
+	for (size_t done = 0; done < length; done += sizeof(uint32))
+	{
+		uint32 bytes = 0;
+
+		memcpy(&bytes, findings + done, Min(length - done, sizeof(uint32)));
+		list = append(list, TAG_FINDINGS, bytes);
+	}
+	return list;
+}
 
 static List *
 append_stamp(List *list, const Facts *facts, AppendItem append)
@@ -46,12 +64,14 @@ append_stamp(List *list, const Facts *facts, AppendItem append)
 		list = append(list, TAG_RELATION, lfirst_oid(cell));
 	foreach(cell, facts->watched)
 		list = append(list, TAG_WATCHED, lfirst_oid(cell));
-	return list;
+	return unlikely(facts->findings) ? append_findings(list, facts->findings, append) : list;
 }
 
 static void
 read_item(Facts *facts, Tag tag, uint32 value)
 {
+	static char *findings_end;
+
 	switch (tag)
 	{
 		case TAG_SUMMARY:
@@ -65,6 +85,13 @@ read_item(Facts *facts, Tag tag, uint32 value)
 			break;
 		case TAG_RELATION:
 			facts->relations = lappend_oid(facts->relations, value);
+			break;
+		case TAG_FINDINGS_SIZE:
+			facts->findings = findings_end = palloc0(value);
+			break;
+		case TAG_FINDINGS:
+			memcpy(findings_end, &value, sizeof(value));
+			findings_end += sizeof(value);
 			break;
 		case TAG_WATCHED:
 			facts->watched = lappend_oid(facts->watched, value);

@@ -8,6 +8,8 @@
 #include "catalog/pg_auth_members.h"
 #include "tcop/utility.h"
 #include "utils/inval.h"
+#include "access/xact.h"
+#include "utils/timestamp.h"
 
 #include "compat.h"
 #include "hooks/hooks.h"
@@ -15,6 +17,7 @@
 #include "limits/result.h"
 #include "session/mode.h"
 #include "session/seal.h"
+#include "trace/trace.h"
 
 static ProcessUtility_hook_type next_utility;
 
@@ -100,6 +103,30 @@ judge_utility(const Subject *subject, Node *statement, const char *source)
 	return check.facts.flags;
 }
 
+/* If so, that query's record tells of the whole statement. */
+static bool
+runs_query(const Node *statement)
+{
+	if (IsA(statement, ExplainStmt))
+		return !castNode(Query, ((const ExplainStmt *) statement)->query)->utilityStmt ||
+			   execute_statement_in((Node *) statement);
+	return IsA(statement, ExecuteStmt) || IsA(statement, DeclareCursorStmt) ||
+		   IsA(statement, FetchStmt) || IsA(statement, PrepareStmt);
+}
+
+/* A utility statement that audit mode has let run. */
+static void
+trace_unwanted(const char *source)
+{
+	Draft draft;
+
+	if (!known_subject())
+		return;
+	start_draft(&draft, known_subject(), source);
+	draft.figures.duration_us = Max(0, GetCurrentTimestamp() - draft.figures.at);
+	trace_success(&draft, NIL);
+}
+
 /* No cache covers pg_db_role_setting, so open connections would not hear of the change. */
 static void
 announce_role_limits(const AlterRoleSetStmt *statement)
@@ -117,7 +144,9 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 					  QueryCompletion *completion)
 {
 	const Subject *subject = current_subject();
+	static const Facts unjudged = {.flags = FACT_VOUCHED};
 	volatile int flags = 0;
+	volatile bool unwanted = false;
 
 	/* Asked now, as ROLLBACK can free the tree. */
 	bool is_role_setting = IsA(planned->utilityStmt, AlterRoleSetStmt);
@@ -127,6 +156,9 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 		flags = judge_utility(subject, planned->utilityStmt, source);
 		if (is_enforced(subject))
 			planned = without_pinned_settings(planned);
+		else
+			unwanted =
+				at_top_level() && statement_has_findings() && !runs_query(planned->utilityStmt);
 	}
 
 	/* A savepoint would remember the stage's read-only flag, and it has nothing to write. */
@@ -136,7 +168,7 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 	else
 	{
 		/* Not nested: the query under EXPLAIN, EXECUTE or FETCH is the agent's own. */
-		Stage stage = {.subject = subject};
+		Stage stage = {.subject = subject, .facts = unwanted ? &unjudged : NULL};
 		Meter meter;
 
 		/* A plan shows its constants, and those can be made as large as a result. */
@@ -151,6 +183,8 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 									   environment, dest, completion));
 	}
 
+	if (unlikely(unwanted))
+		trace_unwanted(source);
 	if (flags & FACT_SETS_ID)
 		seal_transaction(subject);
 	if (is_role_setting)

@@ -53,8 +53,8 @@ value_size(const Meter *meter, Form_pg_attribute column, Datum value)
 	return size;
 }
 
-static void
-refuse_result(const Meter *meter)
+List *
+result_problems(const Meter *meter)
 {
 	List *problems = NIL;
 
@@ -75,7 +75,7 @@ refuse_result(const Meter *meter)
 						 format_quantity(meter->max_bytes, GUC_UNIT_BYTE), meter->rows),
 				"select fewer rows or columns, or shorten long values with left(value, 200)"),
 			(double) meter->max_bytes, (double) meter->bytes);
-	refuse(problems, NULL);
+	return problems;
 }
 
 static bool
@@ -85,7 +85,7 @@ receive_row(TupleTableSlot *row, DestReceiver *self)
 
 	check_allocations();
 	meter->rows++;
-	if (meter->max_bytes != PG_INT64_MAX)
+	if (meter->max_bytes != PG_INT64_MAX && meter->bytes <= meter->max_bytes)
 	{
 		slot_getallattrs(row);
 		for (int i = 0; i < row->tts_nvalid; i++)
@@ -93,8 +93,9 @@ receive_row(TupleTableSlot *row, DestReceiver *self)
 				meter->bytes += value_size(meter, TupleDescAttr(row->tts_tupleDescriptor, i),
 										   row->tts_values[i]);
 	}
-	if (unlikely(meter->rows > meter->max_rows || meter->bytes > meter->max_bytes))
-		refuse_result(meter);
+	if (unlikely(meter->rows > meter->max_rows || meter->bytes > meter->max_bytes) &&
+		meter->refuses)
+		refuse(result_problems(meter), NULL);
 
 	rows_sent++;
 	return meter->next->receiveSlot(row, meter->next);
@@ -117,9 +118,9 @@ shut_down(DestReceiver *self)
 }
 
 static int64
-cap(const Subject *subject, int limit, QueryKind kind)
+cap(int limit, QueryKind kind)
 {
-	if (limit == NO_LIMIT || !is_enforced(subject))
+	if (limit == NO_LIMIT)
 		return PG_INT64_MAX;
 	return kind == QUERY_DATA ? limit : (int64) limit * CATALOG_ALLOWANCE;
 }
@@ -128,8 +129,9 @@ void
 init_meter(Meter *meter, const Subject *subject, QueryKind kind)
 {
 	*meter = (Meter){.receiver = {receive_row, start_up, shut_down},
-					 .max_rows = cap(subject, subject->limits.max_rows, kind),
-					 .max_bytes = cap(subject, subject->limits.max_result_bytes, kind)};
+					 .refuses = is_enforced(subject),
+					 .max_rows = cap(subject->limits.max_rows, kind),
+					 .max_bytes = cap(subject->limits.max_result_bytes, kind)};
 }
 
 DestReceiver *

@@ -14,6 +14,7 @@ typedef struct Meter
 {
 	DestReceiver receiver;
 	DestReceiver *next;
+	bool refuses; /* false in audit mode */
 	int64 max_rows;
 	int64 max_bytes;
 	int64 rows;
@@ -25,5 +26,8 @@ extern void init_meter(Meter *meter, const Subject *subject, QueryKind kind);
 
 /* The receiver to use in place of "next".  It refuses the row that passes a limit. */
 extern DestReceiver *meter_before(Meter *meter, DestReceiver *next, MemoryContext scratch);
+
+/* The limits that it has passed. */
+extern List *result_problems(const Meter *meter);
 
 #endif /* GUARD_RESULT_H */

@@ -31,6 +31,7 @@ typedef enum RelationAccess
 typedef struct RelationVerdict
 {
 	Oid relid;
+	const char *name; /* as relation_display_name() gives it */
 	RelationAccess access;
 	bool runs_code;			 /* a view or the like, whose workings the DBA vouches for */
 	const char *use_instead; /* as the deny rule gave it, or NULL */

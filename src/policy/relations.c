@@ -226,6 +226,8 @@ relation_verdict(Policy *policy, Oid relid)
 		ReleaseSysCache(tuple);
 	}
 
+	verdict.name = MemoryContextStrdup(resolved->context, relation_display_name(relid));
+
 	/* Entered last, so that an error leaves no half-made entry. */
 	entry = hash_search(resolved->relations, &relid, HASH_ENTER, NULL);
 	*entry = verdict;

@@ -1,0 +1,229 @@
+/*
+ * ring.c
+ *		The trace ring: records of varying length in shared memory.
+ *
+ * Locking: a writer holds the area's lock exclusively for one memcpy().  A
+ * reader holds it shared while it copies out one batch of whole records, so it
+ * neither stalls a query for long nor sees half a record.
+ *
+ * Positions count bytes since the start and never wrap, so a reader can tell
+ * when the writers have overtaken it.  An entry is its length, its Figures,
+ * its texts, and then each relation and problem after a tag.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "problem.h"
+#include "settings.h"
+#include "trace/record.h"
+
+#define MAX_QUERY_BYTES 8192
+#define MAX_MESSAGE_BYTES 1500
+#define MAX_NAME_BYTES 400
+#define CUT_MARK "... [cut]"
+
+/* Half of the smallest ring.  The texts always fit; the lists end where it is full. */
+#define MAX_ENTRY_BYTES (32 * 1024)
+
+/* Any other tag is a Rule. */
+#define TAG_RELATION NUM_RULES
+
+/* The entries follow it. */
+typedef struct Ring
+{
+	uint64 oldest;
+	uint64 end;
+	uint64 dropped;
+} Ring;
+
+#define ring ((Ring *) ring_area.memory)
+#define entries ((char *) (ring + 1))
+#define capacity ((size_t) guard_trace_kb * 1024)
+
+static Size
+ring_size(void)
+{
+	return add_size(sizeof(Ring), capacity);
+}
+
+SharedArea ring_area = {"guard trace", ring_size};
+
+static void
+copy_in(uint64 position, const char *from, size_t length)
+{
+	size_t offset = position % capacity;
+	size_t first = Min(length, capacity - offset);
+
+	memcpy(entries + offset, from, first);
+	if (unlikely(first < length))
+		memcpy(entries, from + first, length - first);
+}
+
+static void
+copy_out(void *to, uint64 position, size_t length)
+{
+	size_t offset = position % capacity;
+	size_t first = Min(length, capacity - offset);
+
+	memcpy(to, entries + offset, first);
+	if (unlikely(first < length))
+		memcpy((char *) to + first, entries, length - first);
+}
+
+static uint32
+length_at(uint64 position)
+{
+	uint32 length;
+
+	copy_out(&length, position, sizeof(length));
+	return length;
+}
+
+/* Returns the end of what it wrote. */
+static char *
+pack_text(char *to, const char *text, int max_bytes)
+{
+	int length = text[0] ? (int) strnlen(text, max_bytes + 1) : 0;
+
+	if (likely(length <= max_bytes))
+	{
+		memcpy(to, text, length + 1);
+		return to + length + 1;
+	}
+	length = pg_mbcliplen(text, length, max_bytes - (int) strlen(CUT_MARK));
+	memcpy(to, text, length);
+	memcpy(to + length, CUT_MARK, sizeof(CUT_MARK));
+	return to + length + sizeof(CUT_MARK);
+}
+
+static char *
+pack_item(char *to, const char *entry, int tag, const char *name)
+{
+	if (to - entry + MAX_NAME_BYTES + 2 > MAX_ENTRY_BYTES)
+		return to;
+	*to++ = (char) tag;
+	return pack_text(to, name ? name : "", MAX_NAME_BYTES);
+}
+
+void
+append_to_ring(const Record *record)
+{
+	static char entry[MAX_ENTRY_BYTES];
+	char *end = entry + sizeof(uint32) + sizeof(Figures);
+	uint32 length;
+	ListCell *cell;
+
+	memcpy(entry + sizeof(uint32), &record->figures, sizeof(Figures));
+	for (int i = 0; i < TEXT_QUERY; i++)
+		end = pack_text(end, record->texts[i], MAX_NAME_BYTES);
+	end = pack_text(end, record->texts[TEXT_QUERY], MAX_QUERY_BYTES);
+	end = pack_text(end, record->texts[TEXT_MESSAGE], MAX_MESSAGE_BYTES);
+	foreach(cell, record->problems)
+		end = pack_item(end, entry, ((Problem *) lfirst(cell))->rule,
+						((Problem *) lfirst(cell))->object);
+	foreach(cell, record->relations)
+		end = pack_item(end, entry, TAG_RELATION, lfirst(cell));
+	length = end - entry;
+	memcpy(entry, &length, sizeof(length));
+
+	LWLockAcquire(ring_area.lock, LW_EXCLUSIVE);
+	while (ring->end + length - ring->oldest > capacity)
+	{
+		ring->oldest += length_at(ring->oldest);
+		ring->dropped++;
+	}
+	copy_in(ring->end, entry, length);
+	ring->end += length;
+	LWLockRelease(ring_area.lock);
+}
+
+/* The record points into the entry.  Returns the next entry. */
+static char *
+unpack(char *entry, Record *record)
+{
+	char *next = entry + sizeof(uint32) + sizeof(Figures);
+	uint32 length;
+
+	memcpy(&length, entry, sizeof(length));
+	memcpy(&record->figures, entry + sizeof(uint32), sizeof(Figures));
+	for (int i = 0; i < NUM_TEXTS; i++, next += strlen(next) + 1)
+		record->texts[i] = next;
+
+	for (; next < entry + length; next += strlen(next + 1) + 2)
+		if (*next == TAG_RELATION)
+			record->relations = lappend(record->relations, next + 1);
+		else
+			add_problem(&record->problems, (Rule) *next, next[1] ? next + 1 : NULL, -1, NULL, NULL);
+	return next;
+}
+
+/* Copies whole entries from *position on, skipping any that are gone.  Returns their size. */
+static size_t
+copy_batch(char *batch, uint64 *position, uint64 end)
+{
+	uint64 start;
+
+	LWLockAcquire(ring_area.lock, LW_SHARED);
+	start = *position = Max(*position, ring->oldest);
+	while (*position < end && *position - start + length_at(*position) <= MAX_ENTRY_BYTES)
+		*position += length_at(*position);
+	copy_out(batch, start, *position - start);
+	LWLockRelease(ring_area.lock);
+	return *position - start;
+}
+
+static Ring
+ring_counters(void)
+{
+	Ring counters;
+
+	LWLockAcquire(ring_area.lock, LW_SHARED);
+	counters = *ring;
+	LWLockRelease(ring_area.lock);
+	return counters;
+}
+
+void
+read_ring(void (*visit)(const Record *record, void *arg), void *arg)
+{
+	char *batch = palloc(MAX_ENTRY_BYTES);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "guard trace", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	uint64 end = ring_counters().end;
+
+	for (uint64 position = 0; position < end; MemoryContextReset(scratch))
+	{
+		size_t size = copy_batch(batch, &position, end);
+
+		for (char *entry = batch; entry < batch + size;)
+		{
+			Record record = {0};
+
+			entry = unpack(entry, &record);
+			visit(&record, arg);
+		}
+		CHECK_FOR_INTERRUPTS();
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+uint64
+records_dropped(void)
+{
+	return ring_counters().dropped;
+}
+
+void
+empty_ring(void)
+{
+	LWLockAcquire(ring_area.lock, LW_EXCLUSIVE);
+	ring->oldest = ring->end;
+	ring->dropped = 0;
+	LWLockRelease(ring_area.lock);
+}

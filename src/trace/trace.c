@@ -1,0 +1,199 @@
+/*
+ * trace.c
+ *		From a draft to a record, in the ring and perhaps in the log.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "refusal.h"
+#include "session/client.h"
+#include "session/seal.h"
+#include "trace/redact.h"
+#include "trace/trace.h"
+
+/* In the memory of the client's message, and forgotten with it. */
+static struct
+{
+	List *relations;
+	const char *findings;
+	Cost cost;
+	bool reads_data;
+} noted = {.cost = -1};
+
+static bool forgetting_is_arranged;
+
+static void
+forget_statement(void)
+{
+	noted.relations = NIL;
+	noted.findings = NULL;
+	noted.cost = -1;
+	noted.reads_data = false;
+}
+
+static void
+forget_message(void *arg)
+{
+	forget_statement();
+	forgetting_is_arranged = false;
+}
+
+static MemoryContext
+switch_to_message(void)
+{
+	static MemoryContextCallback callback = {forget_message};
+
+	if (!forgetting_is_arranged)
+		MemoryContextRegisterResetCallback(MessageContext, &callback);
+	forgetting_is_arranged = true;
+	return MemoryContextSwitchTo(MessageContext);
+}
+
+void
+note_statement(Check *check, bool is_new)
+{
+	MemoryContext caller = switch_to_message();
+	ListCell *cell;
+
+	if (is_new)
+		forget_statement();
+	noted.reads_data = check->facts.kind == QUERY_DATA;
+	noted.relations = NIL;
+	foreach(cell, check->facts.relations)
+		noted.relations = lappend(
+			noted.relations, pstrdup(relation_verdict(policy_of(check), lfirst_oid(cell))->name));
+	MemoryContextSwitchTo(caller);
+
+	if (unlikely(check->facts.findings))
+		(void) note_findings(problems_from_json(check->facts.findings, NULL));
+}
+
+void
+note_cost(Cost cost)
+{
+	noted.cost = cost;
+}
+
+static List *
+with_findings(const char *findings, List *problems)
+{
+	return findings ? merge_problems(problems_from_json(findings, NULL), problems) : problems;
+}
+
+const char *
+note_findings(List *problems)
+{
+	char *json = problems_json(with_findings(noted.findings, problems), NULL, NOT_COUNTED);
+	MemoryContext caller = switch_to_message();
+
+	noted.findings = pstrdup(json);
+	MemoryContextSwitchTo(caller);
+	return json;
+}
+
+bool
+statement_has_findings(void)
+{
+	return noted.findings != NULL;
+}
+
+void
+start_draft(Draft *draft, const Subject *subject, const char *query)
+{
+	TimestampTz start = GetCurrentStatementStartTimestamp();
+	ListCell *cell;
+
+	*draft = (Draft){
+		.figures = {.at = start, .rows = -1, .cost = noted.cost, .reads_data = noted.reads_data},
+		.query = query ? query : "",
+		.findings = noted.findings ? pstrdup(noted.findings) : NULL,
+		.log = subject->limits.log,
+		.log_literals = subject->limits.log_literals};
+	namestrcpy(&draft->role, subject->name);
+	foreach(cell, noted.relations)
+		draft->relations = lappend(draft->relations, pstrdup(lfirst(cell)));
+	forget_statement();
+}
+
+static bool
+write_record(Draft *draft, List *problems, const char *message)
+{
+	Record record = {draft->figures,
+					 {NameStr(draft->role), client_database(), client_address(), application_name,
+					  guard_actor, current_request_id(),
+					  draft->log_literals ? draft->query : without_constants(draft->query),
+					  message},
+					 draft->relations,
+					 problems};
+
+	draft->is_written = true;
+	record.figures.pid = MyProcPid;
+	record.figures.encoding = GetDatabaseEncoding();
+	append_to_ring(&record);
+
+	if (draft->log == LOG_NONE ||
+		(draft->log == LOG_REFUSED && record.figures.verdict == VERDICT_ALLOWED))
+		return false;
+	log_record(&record);
+	return true;
+}
+
+static bool
+may_show_values(const Draft *draft)
+{
+	return draft->log_literals && !has_parameters(draft->query);
+}
+
+void
+trace_success(Draft *draft, List *further_problems)
+{
+	List *problems;
+	const char *message = "";
+
+	if (draft->is_written)
+		return;
+	problems = with_findings(draft->findings, further_problems);
+	if (unlikely(problems))
+	{
+		draft->figures.verdict = VERDICT_WOULD_REFUSE;
+		message = may_show_values(draft) ? refusal_message(problems)
+										 : problems_without_values(problems, NULL);
+	}
+	(void) write_record(draft, problems, message);
+}
+
+static Verdict
+verdict_on_error(const ErrorData *error, List *problems)
+{
+	/* The server can deny a forbidden relation's schema before guard has seen the query. */
+	if (error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE &&
+		has_problem(problems, RULE_RELATION_NOT_ALLOWED))
+		return VERDICT_REFUSED;
+	return problems && error->sqlerrcode == problems_sqlstate(problems) ? VERDICT_REFUSED
+																		: VERDICT_FAILED;
+}
+
+bool
+trace_failure(Draft *draft, const ErrorData *own, const ErrorData *worded, List *problems)
+{
+	Verdict verdict = verdict_on_error(worded, problems);
+	const char *message = worded->message ? worded->message : "";
+
+	if (!may_show_values(draft))
+	{
+		message = error_without_values(own, draft->query);
+		if (verdict == VERDICT_REFUSED)
+			message = problems_without_values(problems, message);
+	}
+	draft->figures.sqlstate = worded->sqlerrcode;
+	draft->figures.verdict = draft->findings ? VERDICT_WOULD_REFUSE : verdict;
+	return write_record(draft, draft->findings ? with_findings(draft->findings, NIL) : problems,
+						message);
+}
