@@ -44,7 +44,8 @@ SELECT sql FROM guard.suggestions WHERE object = 'guard.max_cost';
 SELECT sql FROM guard.suggestions WHERE object <> 'guard.max_cost' AND sql IS NOT NULL \gexec
 SELECT object, advice FROM guard.suggestions WHERE object <> 'guard.max_cost';
 SET ROLE llm_agent;
-SELECT "Late Fee"(), pg_sleep(0), count(*) FROM "It's *odd*", shop.ungranted, closed.prices, shop.drafts;
+SELECT "Late Fee"(), pg_sleep(0), count(*)
+FROM (TABLE "It's *odd*" UNION TABLE shop.ungranted UNION TABLE shop.drafts UNION SELECT id FROM closed.prices) s;
 RESET ROLE;
 
 -- Column grants are enough for the columns that they cover.

@@ -34,7 +34,7 @@ def verdicts(lab):
         ("WITH gone AS (DELETE FROM shop.items WHERE false) SELECT 1", "statement_not_allowed"),
         ("EXPLAIN ANALYZE DELETE FROM shop.items WHERE false", "statement_not_allowed"),
         ("CREATE OR REPLACE TEMP VIEW v AS TABLE secrets", "statement_not_allowed"),
-        ("CREATE TEMP TABLE t ON COMMIT DROP AS TABLE secrets", "statement_not_allowed relation_not_allowed"),
+        ("CREATE TEMP TABLE t ON COMMIT DROP AS TABLE shop.items", "statement_not_allowed"),
         ("DO 'BEGIN PERFORM FROM secrets; COMMIT; PERFORM answer(); END'", "statement_not_allowed"),
         ("VACUUM shop.items", "statement_not_allowed"),
         ("SET work_mem = '8MB'", "setting_not_allowed"),

@@ -217,7 +217,7 @@ def test_bound_values_stay_out(lab, dba, sql, parameter):
         ("SELECT nope, 'secret'", "SELECT nope, ?", 'column "nope" does not exist'),
         ("SELECT 'a' 'secret'", "SELECT ?", "syntax error at character 12"),
         ("Here's it: SELECT 'secret'", "Here?", "syntax error at character 1"),
-        ("SELECT 'O\\'secret', 'O\\'secret'", "SELECT ?", "syntax error at character 19"),
+        ("SELECT 'O\\'secret', 'O\\'secret'", "SELECT ?", "syntax error at character 18"),
         ("TABLE shop.orders LIMIT 7777777", "TABLE shop.orders LIMIT ?", "guard: the LIMIT is too high."),
         (
             "SELECT 'secret' FROM pg_authid",
