@@ -16,6 +16,7 @@ PG_CFLAGS += -std=gnu17
 # The install script is kept in parts, one for each topic.
 SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
 DATA_built = sql/guard--$(EXTVERSION).sql
+DATA = $(wildcard sql/guard--*--*.sql)
 
 # PGXS's own installcheck wants a running server that already preloads guard.
 REGRESS = $(filter-out guard--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))

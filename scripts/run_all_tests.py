@@ -17,6 +17,9 @@ MAJORS = (14, 15, 16, 17, 18)
 PGVECTOR_MAJOR = 18
 PGVECTOR_TESTS = "test/heavy/test_pgvector.py"
 
+# Upgrades from 15 to the newest major.
+UPGRADE_TESTS = "test/heavy/test_upgrade.py"
+
 # psql's catalog queries differ in each major. Replication is tried on the oldest and the newest.
 PSQL_TESTS = "test/test_clients.py::test_psql_describes"
 REPLICA_TESTS = "test/test_replicas.py"
@@ -34,6 +37,8 @@ def staged(pg_config: str) -> list[str]:
 def run_on_major(major: int, names: list[str], covered: bool) -> Counter[str]:
     """`covered` says that "make test" runs on this major."""
     tests = [PGVECTOR_TESTS] if major == PGVECTOR_MAJOR else []
+    if major == MAJORS[-1]:
+        tests.append(UPGRADE_TESTS)
     if not covered:
         tests += [PSQL_TESTS, REPLICA_TESTS] if major in (MAJORS[0], MAJORS[-1]) else [PSQL_TESTS]
     if not tests:
@@ -60,7 +65,7 @@ def main(names: list[str]) -> int:
     own_major = int(re.findall(r"\d+", subprocess.check_output([pg_config, "--version"], text=True))[0])
 
     announce("Frameworks and PostGIS")
-    counts = run_pytest(["test/heavy", f"--ignore={PGVECTOR_TESTS}"], staged(pg_config))
+    counts = run_pytest(["test/heavy", f"--ignore={PGVECTOR_TESTS}", f"--ignore={UPGRADE_TESTS}"], staged(pg_config))
     for major in MAJORS:
         counts += run_on_major(major, names, covered=major == own_major)
     return report(counts + run_reliability())

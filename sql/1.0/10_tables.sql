@@ -13,6 +13,7 @@ CREATE TABLE guard.rule (
     object      text COLLATE "C" NOT NULL,  -- as a person would type it
     added_by    name NOT NULL DEFAULT session_user,
     added_at    timestamptz NOT NULL DEFAULT now(),
+    derived     boolean NOT NULL DEFAULT false,  -- carried over by DDL
     PRIMARY KEY (schema_name, object_name, wildcard, role, kind, column_name)
 );
 CREATE INDEX rule_wildcards ON guard.rule (role) WHERE wildcard;
@@ -51,7 +52,7 @@ ALTER TABLE guard.rule ENABLE ALWAYS TRIGGER changed, ENABLE ALWAYS TRIGGER trun
     ENABLE ALWAYS TRIGGER log_change, ENABLE ALWAYS TRIGGER log_truncate;
 
 CREATE VIEW guard.policy AS
-SELECT role, kind, object, nullif(column_name, '') AS column_name, use_instead, added_by, added_at
+SELECT role, kind, object, nullif(column_name, '') AS column_name, use_instead, added_by, added_at, derived
 FROM guard.rule
 ORDER BY role, kind, object, rule.column_name;
 

@@ -19,7 +19,7 @@ DECLARE
     role_name name := (SELECT rolname FROM pg_roles WHERE rolname = guard.require('role', role));
     parsed record;
 BEGIN
-    LOCK guard.granted IN SHARE ROW EXCLUSIVE MODE;
+    LOCK guard.granted IN SHARE UPDATE EXCLUSIVE MODE;
 
     -- The name of a role that has been dropped can still have its rules removed.
     IF role_name IS NULL AND NOT adding THEN
