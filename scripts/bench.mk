@@ -10,3 +10,9 @@ bench-advice: venv
 	$(if $(CORPORA),,$(error set CORPORA to the folder that holds bird_minidev/))
 	@$(STAGED_BENCH) bench/advice_corpus.py '$(CORPORA)' $(BENCH_ARGS)
 	@$(STAGED_BENCH) bench/advice_latency.py
+
+DEVELOPER_TARGETS += bench-ddl
+.PHONY: bench-ddl
+
+bench-ddl: venv
+	@$(STAGED_BENCH) bench/ddl_overhead.py
