@@ -1,5 +1,6 @@
 """A database with a policy, and all about it that a dump or an upgrade must keep."""
 
+from cluster import Cluster
 from verdicts import refusal, value
 
 ROLES = "CREATE ROLE llm_agent LOGIN; CREATE ROLE etl"
@@ -22,13 +23,13 @@ RESET ROLE;
 """
 
 
-def records(cluster, dbname="postgres"):
+def records(cluster: Cluster, dbname: str = "postgres") -> str:
     return cluster.psql(
         "SELECT r::text FROM guard.rule r ORDER BY 1; SELECT g::text FROM guard.granted g ORDER BY 1", dbname=dbname
     )
 
 
-def assert_policy_works(cluster, dbname="postgres"):
+def assert_policy_works(cluster: Cluster, dbname: str = "postgres") -> None:
     agent = cluster.connect("llm_agent", dbname)
     assert value(agent, "SELECT digits + a.one() + count FROM a.totals, a.frozen LIMIT 1") == 5
     assert refusal(agent, "SELECT id FROM a.moved LIMIT 1").rules == {"relation_not_allowed"}

@@ -68,6 +68,8 @@ def test_a_relation_that_leaves_the_allowed_name_is_refused(shop, move):
     agent = shop.connect("llm_agent", options="-c search_path=shop,attic,public")
     assert value(agent, "SELECT count(*) FROM items", prepare=True) == 3
     shop.psql(move)
+    # guard takes back its USAGE of a renamed schema, and the name would no longer resolve.
+    shop.psql("GRANT USAGE ON SCHEMA attic TO llm_agent" if "attic" in move else "")
     assert refusal(agent, "SELECT count(*) FROM items", prepare=True).rules == {"relation_not_allowed"}
 
 

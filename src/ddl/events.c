@@ -29,7 +29,7 @@
 typedef struct Origin
 {
 	const Node *command;
-	Oid namespace;
+	Oid schema;
 } Origin;
 
 /* Newest first; commands nest.  Those of failed commands go with the transaction. */
@@ -44,7 +44,7 @@ forget_origins(void *arg)
 }
 
 static void
-note_origin(const Node *command, Oid namespace)
+note_origin(const Node *command, Oid schema)
 {
 	static MemoryContextCallback callback = {.func = forget_origins};
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
@@ -53,7 +53,7 @@ note_origin(const Node *command, Oid namespace)
 	if (!origins_are_watched)
 		MemoryContextRegisterResetCallback(TopTransactionContext, &callback);
 	origins_are_watched = true;
-	*origin = (Origin){command, namespace};
+	*origin = (Origin){command, schema};
 	origins = lcons(origin, origins);
 	MemoryContextSwitchTo(caller);
 }
@@ -70,7 +70,7 @@ take_origin(const Node *command)
 		if (origin->command == command)
 		{
 			origins = list_delete_cell(origins, cell);
-			return origin->namespace;
+			return origin->schema;
 		}
 	}
 	return InvalidOid;
@@ -86,7 +86,7 @@ static Oid
 extension_namespace(const char *name)
 {
 	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
-	Oid namespace = InvalidOid;
+	Oid schema = InvalidOid;
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
@@ -95,10 +95,10 @@ extension_namespace(const char *name)
 				CStringGetDatum(name));
 	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
 	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
-		namespace = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return namespace;
+	return schema;
 }
 
 static void
