@@ -112,8 +112,7 @@ execute_as(Oid owner, Step *step)
 	int context;
 
 	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(owner,
-						   context | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+	SetUserIdAndSecContext(owner, context | SECURITY_LOCAL_USERID_CHANGE);
 	set_for_step("search_path", "pg_catalog, pg_temp");
 	set_for_step("lock_timeout", LOCK_PATIENCE);
 	set_for_step("jit", "off");
