@@ -47,6 +47,21 @@ typedef void (*shmem_request_hook_type)(void);
 #define MEMBERSHIP_INHERITS(member, grant) ((grant)->inherit_option)
 #endif
 
+/* The columns that a query reads of a relation in its range table. */
+#if PG_VERSION_NUM < 160000
+#define SELECTED_COLUMNS(query, entry) ((entry)->selectedCols)
+#else
+#define SELECTED_COLUMNS(query, entry) \
+	((entry)->perminfoindex ? getRTEPermissionInfo((query)->rteperminfos, entry)->selectedCols : NULL)
+#endif
+
+/* From 18 a grouped column refers to an entry of its own in the range table. */
+#if PG_VERSION_NUM < 180000
+#define GROUPED_EXPRESSIONS(entry) NIL
+#else
+#define GROUPED_EXPRESSIONS(entry) ((entry)->groupexprs)
+#endif
+
 #if PG_VERSION_NUM < 180000
 #define EXECUTOR_RUN_PARAMS QueryDesc *desc, ScanDirection direction, uint64 count, bool once
 #define EXECUTOR_RUN_ARGS desc, direction, count, once

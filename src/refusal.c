@@ -252,9 +252,8 @@ word_refusal(ErrorData *error, List *problems, const char *source, int attempts_
 		error->message = psprintf("%s%s", error->message, advice_after(problems));
 
 	/* The server's hint may offer a column that the policy hides. */
-	if (!keeps_own_words || list_length(problems) > 1 || ((Problem *) linitial(problems))->fix)
-		error->hint =
-			keeps_own_words && error->sqlerrcode != ERRCODE_UNDEFINED_COLUMN ? error->hint : NULL;
+	if (!keeps_own_words || error->sqlerrcode == ERRCODE_UNDEFINED_COLUMN)
+		error->hint = NULL;
 
 	if (attempts_left > 0)
 		error->message = psprintf("%s%s %d attempt%s left.", error->message,

@@ -76,8 +76,35 @@ BEGIN
     END LOOP;
 END $$;
 
+-- A column's name by SQL's quoting rules, or exactly as given if only that fits.
+CREATE FUNCTION guard.resolve_column(given text, relations oid[], object text) RETURNS name
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    parsed name;
+    existing name;
+BEGIN
+    IF guard.require('column_name', given) ~ '^\s*("")?\s*$' THEN
+        RAISE invalid_name USING MESSAGE = 'guard: column_name must not be empty';
+    END IF;
+    IF given ~ '^\s*("([^"]|"")+"|[[:alpha:]_][[:alnum:]_$]*)\s*$' THEN
+        parsed := (parse_ident(given))[1];
+    END IF;
+
+    SELECT attname INTO existing FROM pg_attribute
+    WHERE attrelid = ANY (relations) AND attname IN (parsed, given::name) AND NOT attisdropped
+    ORDER BY attname = parsed DESC LIMIT 1;
+    IF existing IS NULL AND parsed IS NULL AND given ~ '[*,."]' THEN
+        RAISE invalid_name USING
+            MESSAGE = format('guard: column_name must name one column, which %L does not', given);
+    ELSIF existing IS NULL AND relations <> '{}' THEN
+        RAISE WARNING 'guard: % has no column % yet', object, quote_ident(coalesce(parsed, given::name));
+    END IF;
+    RETURN coalesce(existing, parsed, given::name);
+END $$;
+
 CREATE FUNCTION guard.add_rule(
-    rule_kind text, role text, name text, path name[], instead text DEFAULT NULL)
+    rule_kind text, role text, name text, path name[],
+    instead text DEFAULT NULL, given_column text DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     what text := CASE rule_kind WHEN 'allow_function' THEN 'function' ELSE 'relation' END;
@@ -85,8 +112,9 @@ DECLARE
     role_name name;
     other record;
     matches oid[];
+    rule_column text := '';
 BEGIN
-    IF n.schema_name = 'guard' AND rule_kind <> 'deny' THEN
+    IF n.schema_name = 'guard' AND rule_kind IN ('allow', 'allow_function') THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('guard: %s is guard''s own, and cannot be allowed', n.object);
     END IF;
@@ -107,12 +135,6 @@ BEGIN
     END IF;
     role_name := guard.begin_change(role, true);
 
-    INSERT INTO guard.rule AS r (role, kind, schema_name, object_name, wildcard, use_instead, object)
-    VALUES (role_name, rule_kind, n.schema_name, n.object_name, n.wildcard, instead, n.object)
-    ON CONFLICT ON CONSTRAINT rule_pkey DO UPDATE
-    SET use_instead = instead, added_by = DEFAULT, added_at = DEFAULT
-    WHERE r.use_instead IS DISTINCT FROM instead;
-
     IF what = 'function' THEN
         matches := ARRAY(SELECT guard.functions_named(n.schema_name, n.object_name, n.wildcard));
     ELSE
@@ -121,6 +143,15 @@ BEGIN
     IF cardinality(matches) = 0 THEN
         RAISE WARNING 'guard: % matches no % yet', n.object, what;
     END IF;
+    IF rule_kind IN ('deny_column', 'require_filter') THEN
+        rule_column := guard.resolve_column(given_column, matches, n.object);
+    END IF;
+
+    INSERT INTO guard.rule AS r (role, kind, schema_name, object_name, wildcard, column_name, use_instead, object)
+    VALUES (role_name, rule_kind, n.schema_name, n.object_name, n.wildcard, rule_column, instead, n.object)
+    ON CONFLICT ON CONSTRAINT rule_pkey DO UPDATE
+    SET use_instead = instead, added_by = DEFAULT, added_at = DEFAULT
+    WHERE r.use_instead IS DISTINCT FROM instead;
 
     CASE rule_kind
     WHEN 'allow' THEN
@@ -140,13 +171,21 @@ BEGIN
             WHERE attrelid = r AND attacl IS NOT NULL AND guard.holds(role_name, 'SELECT', attacl));
     WHEN 'allow_function' THEN
         PERFORM guard.give_execute(role_name, f, n.wildcard) FROM unnest(matches) f;
+    WHEN 'deny_column', 'require_filter' THEN
+        IF EXISTS (SELECT FROM guard.rule r
+                   WHERE (r.schema_name, r.object_name, r.wildcard, r.role, r.column_name)
+                       = (n.schema_name, n.object_name, n.wildcard, role_name, rule_column)
+                     AND r.kind <> rule_kind) THEN
+            RAISE WARNING 'guard: column % is both denied and required, so no query can read %',
+                quote_ident(rule_column), n.object;
+        END IF;
     END CASE;
 END $$;
 
 CREATE FUNCTION guard.remove_rules(role text, name text, rule_kind text, path name[])
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    kinds text[] := '{allow, deny, allow_function}';
+    kinds text[] := '{allow, deny, allow_function, deny_column, require_filter}';
     n record := guard.resolve_name('object', name, path);
     role_name name := guard.begin_change(role, false);
 BEGIN
@@ -178,6 +217,14 @@ RETURN guard.add_rule('deny', role, relation, current_schemas(true), use_instead
 
 CREATE FUNCTION guard.allow_function(role text, function text) RETURNS void LANGUAGE sql
 RETURN guard.add_rule('allow_function', role, function, current_schemas(true));
+
+CREATE FUNCTION guard.deny_column(role text, relation text, column_name text)
+RETURNS void LANGUAGE sql
+RETURN guard.add_rule('deny_column', role, relation, current_schemas(true), NULL, column_name);
+
+CREATE FUNCTION guard.require_filter(role text, relation text, column_name text)
+RETURNS void LANGUAGE sql
+RETURN guard.add_rule('require_filter', role, relation, current_schemas(true), NULL, column_name);
 
 CREATE FUNCTION guard.forget(role text, object text, kind text DEFAULT NULL)
 RETURNS void LANGUAGE sql

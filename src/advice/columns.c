@@ -440,6 +440,61 @@ fix_culprit(Mistake *mistake, const Reference *reference)
 	}
 }
 
+/* Returns whether the reference, a name or a "*", takes in a denied column of the source. */
+static bool
+check_reference(Check *check, const Reference *reference, const Source *source)
+{
+	const RelationVerdict *verdict = relation_verdict(policy_of(check), source->relid);
+	bool is_denied = false;
+	ListCell *cell;
+
+	foreach(cell, verdict->access == RELATION_FORBIDDEN ? NIL : verdict->denied_columns)
+	{
+		AttrNumber number = (AttrNumber) lfirst_int(cell);
+
+		if (reference->column ? get_attnum(source->relid, reference->column) != number : number < 0)
+			continue;
+		forbid_column(check, source->relid, number, reference->location);
+		is_denied = true;
+	}
+	return is_denied;
+}
+
+static bool
+has_denied_columns(const Mistake *mistake)
+{
+	ListCell *cell;
+
+	foreach(cell, mistake->relations)
+		if (relation_verdict(mistake->policy, lfirst_oid(cell))->denied_columns)
+			return true;
+	return false;
+}
+
+void
+check_references(Mistake *mistake, Check *check)
+{
+	ListCell *cell;
+	ListCell *item;
+
+	foreach(cell, has_denied_columns(mistake) ? mistake->outline->references : NIL)
+	{
+		const Reference *reference = lfirst(cell);
+		Sight own;
+
+		if (foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
+			break;
+		own = sight_from(mistake, reference->scope, reference->qualifier);
+		if (reference->column && (is_output_alias(reference) ||
+								  nearest_columns(&own, reference->column, UNLIKE_NOT_AT_ALL)))
+			continue;
+		foreach(item, reference->column || reference->qualifier ? own.sources : reference->scope->sources)
+			if (OidIsValid(((Source *) lfirst(item))->relid) &&
+				check_reference(check, reference, lfirst(item)))
+				mistake->denied = lappend(mistake->denied, lfirst(cell));
+	}
+}
+
 void
 advise_on_columns(Mistake *mistake)
 {
@@ -450,7 +505,8 @@ advise_on_columns(Mistake *mistake)
 	{
 		const Reference *reference = lfirst(cell);
 
-		if (reference->location < 0 || reference->location != mistake->location)
+		if (reference->location < 0 || reference->location != mistake->location ||
+ list_member_ptr(mistake->denied, reference))
 			continue;
 		add_fix(mistake, fix_culprit(mistake, reference));
 		if (reference->column)
@@ -464,7 +520,7 @@ advise_on_columns(Mistake *mistake)
 
 		if (!has_room_for_fix(mistake) || foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
 			break;
-		if (!reference->column || !reference->scope->sources)
+		if (!reference->column || !reference->scope->sources || list_member_ptr(mistake->denied, reference))
 			continue;
 		spelling = (Node *) makeString(pstrdup(as_typed(reference)));
 		if (list_member(seen, spelling))

@@ -156,6 +156,7 @@ check_outline(Mistake *mistake, Check *check)
 		if (OidIsValid(source->relid))
 			note_relation(mistake, check, source->relid, source->location);
 	}
+	check_references(mistake, check);
 	foreach(cell, list_truncate(list_copy(outline->calls), MAX_NAMES_EXAMINED))
 		check_function_name(mistake, check, lfirst(cell));
 

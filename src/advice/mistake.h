@@ -19,6 +19,7 @@ typedef struct Mistake
 	List *relations;	  /* OIDs of the allowed relations that the text seems to name */
 	List *listed_sources; /* those whose columns a fix has listed */
 	List *sought;		  /* the unknown columns that the policy was searched for */
+	List *denied;		  /* the References that name a denied column */
 	List *fixes;		  /* phrases that begin in lower case and have no full stop */
 } Mistake;
 
@@ -46,7 +47,8 @@ extern char *blank_literals(const char *text, bool keep_names);
 /* sketch.c.  The relations, qualified columns and calls of a text that does not parse. */
 extern Outline *sketch_of(const char *text);
 
-/* columns.c */
+/* columns.c.  The first adds the denied columns that the text plainly names to the check. */
+extern void check_references(Mistake *mistake, Check *check);
 extern void advise_on_columns(Mistake *mistake);
 
 /* types.c */

@@ -62,6 +62,29 @@ output_names(const Mistake *mistake, const Scope *scope, int depth, bool *is_who
 	return names;
 }
 
+/* An alias goes by position, in which the denied columns count too. */
+static List *
+relation_column_names(Policy *policy, const Source *source)
+{
+	List *denied = relation_verdict(policy, source->relid)->denied_columns;
+	List *names = NIL;
+	ListCell *cell;
+	ListCell *other;
+
+	foreach(cell, usable_columns(policy, source->relid))
+	{
+		const Column *column = lfirst(cell);
+		int position = foreach_current_index(cell);
+
+		foreach(other, denied)
+			position += lfirst_int(other) > 0 && lfirst_int(other) < column->number;
+		names = lappend(names, position < list_length(source->column_aliases)
+								   ? strVal(list_nth(source->column_aliases, position))
+								   : column->name);
+	}
+	return names;
+}
+
 static List *
 column_names(const Mistake *mistake, const Source *source, int depth, bool *is_whole)
 {
@@ -73,11 +96,10 @@ column_names(const Mistake *mistake, const Source *source, int depth, bool *is_w
 	if (inner)
 		names = output_names(mistake, inner, depth, is_whole);
 	else if (OidIsValid(source->relid))
-		foreach(cell, usable_columns(mistake->policy, source->relid))
-			names = lappend(names, ((Column *) lfirst(cell))->name);
+		names = relation_column_names(mistake->policy, source);
 	*is_whole &= names != NIL;
 
-	foreach(cell, source->column_aliases)
+	foreach(cell, OidIsValid(source->relid) ? NIL : source->column_aliases)
 		if (foreach_current_index(cell) < list_length(names))
 			lfirst(list_nth_cell(names, foreach_current_index(cell))) = strVal(lfirst(cell));
 		else

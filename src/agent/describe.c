@@ -156,6 +156,24 @@ append_foreign_keys(StringInfo text, Policy *policy, Oid relid, List *columns)
 }
 
 static void
+append_column_rules(StringInfo text, Policy *policy, Oid relid, List *columns)
+{
+	const RelationVerdict *verdict = relation_verdict(policy, relid);
+	ListCell *cell;
+
+	foreach(cell, verdict->filter_columns)
+	{
+		AttrNumber number = (AttrNumber) lfirst_int(cell);
+		char *name = column_list(columns, &number, 1);
+
+		if (name)
+			appendStringInfo(text, "  every query must filter on %s, by =, <, >, BETWEEN or IN\n", name);
+	}
+	if (verdict->denied_columns)
+		appendStringInfoString(text, "  only these columns are allowed: name them, and never use *\n");
+}
+
+static void
 append_relation(StringInfo text, Policy *policy, const AllowedRelation *relation)
 {
 	List *columns = usable_columns(policy, relation->relid);
@@ -178,6 +196,7 @@ append_relation(StringInfo text, Policy *policy, const AllowedRelation *relation
 	}
 	append_indexes(text, relation->relid, columns);
 	append_foreign_keys(text, policy, relation->relid, columns);
+	append_column_rules(text, policy, relation->relid, columns);
 }
 
 /* The relations are in order of schema. */

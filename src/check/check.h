@@ -83,6 +83,14 @@ extern Policy *policy_of(Check *check);
 extern RelationAccess check_relation(Check *check, Oid relid, int location);
 extern FunctionAccess check_function(Check *check, Oid function, int location);
 
+/* columns.c.  "source" is a relation's place in the query's range table. */
+extern void check_columns(Check *check, Query *query, int source, List *denied);
+extern void forbid_column(Check *check, Oid relid, AttrNumber column, int location);
+extern char *column_display_name(Oid relid, AttrNumber column);
+
+/* filter.c: the whole query, with its subqueries. */
+extern void check_filters(Check *check, Query *query);
+
 /* locate.c */
 extern void locate_relations(List *problems, const char *source);
 

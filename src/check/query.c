@@ -32,6 +32,7 @@ typedef struct Walk
 	int seen;
 	int location; /* of the node whose functions are being judged */
 	int call;	  /* what an ordinary function of that node counts as */
+	bool needs_filters;
 } Walk;
 
 static bool walker(Node *node, Walk *walk);
@@ -96,12 +97,28 @@ visit_sort_clauses(List *clauses, Walk *walk)
 }
 
 static void
-visit_range_entry(RangeTblEntry *entry, Walk *walk)
+visit_relation(Query *query, int source, Oid relid, Walk *walk)
 {
+	Check *check = walk->check;
+	const RelationVerdict *verdict;
+
+	walk->seen |= check_relation(check, relid, -1) == RELATION_CATALOG ? SAW_CATALOG : SAW_DATA;
+
+	verdict = relation_verdict(policy_of(check), relid);
+	if (verdict->access == RELATION_FORBIDDEN)
+		return;
+	walk->needs_filters |= verdict->filter_columns != NIL;
+	if (verdict->denied_columns)
+		check_columns(check, query, source, verdict->denied_columns);
+}
+
+static void
+visit_range_entry(Query *query, int source, Walk *walk)
+{
+	const RangeTblEntry *entry = list_nth(query->rtable, source - 1);
+
 	if (entry->rtekind == RTE_RELATION)
-		walk->seen |= check_relation(walk->check, entry->relid, -1) == RELATION_CATALOG
-						  ? SAW_CATALOG
-						  : SAW_DATA;
+		visit_relation(query, source, entry->relid, walk);
 	else if (entry->rtekind != RTE_FUNCTION)
 		walk->seen |= SAW_ROW_SOURCE;
 }
@@ -128,7 +145,7 @@ visit_query(Query *query, Walk *walk)
 		walk->seen |= SAW_ROW_SOURCE;
 
 	foreach(cell, query->rtable)
-		visit_range_entry(lfirst(cell), walk);
+		visit_range_entry(query, foreach_current_index(cell) + 1, walk);
 	visit_sort_clauses(query->sortClause, walk);
 	visit_sort_clauses(query->groupClause, walk);
 	visit_sort_clauses(query->distinctClause, walk);
@@ -250,6 +267,8 @@ check_query(Check *check, Query *query)
 	Walk walk = {.check = check};
 
 	visit_query(query, &walk);
+	if (walk.needs_filters && !check->explain_only)
+		check_filters(check, query);
 	check->facts.kind = kind_of(walk.seen);
 }
 

@@ -53,6 +53,8 @@ static const char *const kind_names[] = {
 	[KIND_ALLOW] = "allow",
 	[KIND_DENY] = "deny",
 	[KIND_ALLOW_FUNCTION] = "allow_function",
+	[KIND_DENY_COLUMN] = "deny_column",
+	[KIND_REQUIRE_FILTER] = "require_filter",
 };
 
 typedef struct NameKey
@@ -176,6 +178,8 @@ add_rule(Policy *policy, const Datum *values, const bool *nulls)
 	rule->wildcard = DatumGetBool(values[COLUMN_WILDCARD]);
 	if (!nulls[COLUMN_USE_INSTEAD])
 		rule->use_instead = TextDatumGetCString(values[COLUMN_USE_INSTEAD]);
+	if (rule->kind == KIND_DENY_COLUMN || rule->kind == KIND_REQUIRE_FILTER)
+		rule->column = TextDatumGetCString(values[COLUMN_COLUMN]);
 
 	if (rule->wildcard)
 	{

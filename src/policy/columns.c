@@ -17,9 +17,10 @@
 List *
 usable_columns(Policy *policy, Oid relid)
 {
+	const RelationVerdict *verdict = relation_verdict(policy, relid);
 	List *columns = NIL;
 
-	if (relation_verdict(policy, relid)->access == RELATION_FORBIDDEN)
+	if (verdict->access == RELATION_FORBIDDEN)
 		return NIL;
 	for (AttrNumber number = 1;; number++)
 	{
@@ -29,7 +30,7 @@ usable_columns(Policy *policy, Oid relid)
 		if (!HeapTupleIsValid(tuple))
 			return columns;
 		attribute = (Form_pg_attribute) GETSTRUCT(tuple);
-		if (!attribute->attisdropped)
+		if (!attribute->attisdropped && !list_member_int(verdict->denied_columns, number))
 		{
 			Column *column = palloc(sizeof(Column));
 

@@ -152,6 +152,20 @@ holds_rows(char relkind)
 		   relkind == RELKIND_FOREIGN_TABLE || relkind == RELKIND_SEQUENCE;
 }
 
+/* A rule about a column that the relation lacks has no effect. */
+static List *
+with_column(List *numbers, Oid relid, const PolicyRule *rule)
+{
+	AttrNumber number = get_attnum(relid, rule->column);
+
+	if (number == InvalidAttrNumber)
+		return numbers;
+	numbers = list_append_unique_int(numbers, number);
+	list_sort(numbers, list_int_cmp);
+	return numbers;
+}
+
+/* With a survey, the columns are left out. */
 static RelationVerdict
 judge_relation(const Policy *policy, Form_pg_class class, const char *schema, const Survey *survey)
 {
@@ -182,6 +196,14 @@ judge_relation(const Policy *policy, Form_pg_class class, const char *schema, co
 				if (!verdict.use_instead)
 					verdict.use_instead = rule->use_instead;
 				break;
+			case KIND_DENY_COLUMN:
+				if (!survey && rule_reaches_schema(rule, schema))
+					verdict.denied_columns = with_column(verdict.denied_columns, class->oid, rule);
+				break;
+			case KIND_REQUIRE_FILTER:
+				if (!survey && rule_reaches_schema(rule, schema))
+					verdict.filter_columns = with_column(verdict.filter_columns, class->oid, rule);
+				break;
 			case KIND_ALLOW_FUNCTION:
 				break;
 		}
@@ -202,6 +224,7 @@ relation_verdict(Policy *policy, Oid relid)
 	Resolved *resolved = policy_resolved(policy);
 	RelationVerdict verdict = {.relid = relid, .access = RELATION_FORBIDDEN};
 	RelationVerdict *entry;
+	MemoryContext caller;
 	HeapTuple tuple;
 
 	if (unlikely(!resolved->relations))
@@ -227,6 +250,10 @@ relation_verdict(Policy *policy, Oid relid)
 	}
 
 	verdict.name = MemoryContextStrdup(resolved->context, relation_display_name(relid));
+	caller = MemoryContextSwitchTo(resolved->context);
+	verdict.denied_columns = list_copy(verdict.denied_columns);
+	verdict.filter_columns = list_copy(verdict.filter_columns);
+	MemoryContextSwitchTo(caller);
 
 	/* Entered last, so that an error leaves no half-made entry. */
 	entry = hash_search(resolved->relations, &relid, HASH_ENTER, NULL);

@@ -15,7 +15,9 @@ typedef enum RuleKind
 {
 	KIND_ALLOW,
 	KIND_DENY,
-	KIND_ALLOW_FUNCTION
+	KIND_ALLOW_FUNCTION,
+	KIND_DENY_COLUMN,
+	KIND_REQUIRE_FILTER
 } RuleKind;
 
 /* One row of guard.rule. */
@@ -27,6 +29,7 @@ typedef struct PolicyRule
 	text *schema_pattern; /* LIKE patterns, for a wildcard only */
 	text *name_pattern;
 	char *use_instead;
+	char *column; /* of a column rule */
 	struct PolicyRule *next; /* about the same name, or the next wildcard */
 } PolicyRule;
 

@@ -1,0 +1,105 @@
+/*
+ * columns.c
+ *		The rule column_not_allowed.
+ *
+ * The parser notes every column that a query reads, for the sake of column
+ * privileges.  That covers "*", whole rows, USING and NATURAL.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_relation.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/advice.h"
+#include "check/check.h"
+#include "compat.h"
+
+#define MAX_COLUMN_LIST_BYTES 500
+
+char *
+column_display_name(Oid relid, AttrNumber column)
+{
+	return psprintf("%s.%s", relation_display_name(relid),
+					quote_identifier(get_attname(relid, column, false)));
+}
+
+void
+forbid_column(Check *check, Oid relid, AttrNumber column, int location)
+{
+	char *name = column_display_name(relid, column);
+	List *usable = NIL;
+	const char *fix = "no column of that relation may be used";
+	ListCell *cell;
+
+	if (!problem_is_new(check->problems, RULE_COLUMN_NOT_ALLOWED, name))
+		return;
+	foreach(cell, usable_columns(policy_of(check), relid))
+		usable =
+			lappend(usable, unconstify(char *, quote_identifier(((Column *) lfirst(cell))->name)));
+	if (usable)
+		fix = psprintf("name the columns that you need, with no * or whole row, from %s",
+					   join_words(usable, "and", MAX_COLUMN_LIST_BYTES));
+	add_problem(&check->problems, RULE_COLUMN_NOT_ALLOWED, name, location,
+				psprintf("column %s is not allowed", name), fix)
+		->relid = relid;
+}
+
+typedef struct Mention
+{
+	int source; /* its place in the range table */
+	AttrNumber column;
+	int depth;
+	int location;
+} Mention;
+
+static bool
+find_mention(Node *node, Mention *mention)
+{
+	if (!node)
+		return false;
+	if (IsA(node, Var))
+	{
+		const Var *var = (Var *) node;
+
+		if (var->varlevelsup == mention->depth && var->varno == mention->source &&
+			(var->varattno == mention->column || var->varattno == InvalidAttrNumber))
+			mention->location = var->location;
+		return mention->location >= 0;
+	}
+	if (IsA(node, Query))
+	{
+		mention->depth++;
+		query_tree_walker((Query *) node, find_mention, mention, QTW_IGNORE_JOINALIASES);
+		mention->depth--;
+		return mention->location >= 0;
+	}
+	return expression_tree_walker(node, find_mention, mention);
+}
+
+void
+check_columns(Check *check, Query *query, int source, List *denied)
+{
+	RangeTblEntry *entry = list_nth(query->rtable, source - 1);
+	const Bitmapset *read = SELECTED_COLUMNS(query, entry);
+	bool whole_row = bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, read);
+	ListCell *cell;
+
+	foreach(cell, denied)
+	{
+		AttrNumber column = (AttrNumber) lfirst_int(cell);
+		Mention mention = {source, column, .depth = -1, .location = -1};
+
+		/* A whole row has no system columns. */
+		if (!(whole_row && column > 0) &&
+			!bms_is_member(column - FirstLowInvalidHeapAttributeNumber, read))
+			continue;
+		if (!problem_is_new(check->problems, RULE_COLUMN_NOT_ALLOWED,
+							column_display_name(entry->relid, column)))
+			continue;
+		find_mention((Node *) query, &mention);
+		forbid_column(check, entry->relid, column, mention.location);
+	}
+}

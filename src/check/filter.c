@@ -1,0 +1,88 @@
+/*
+ * filter.c
+ *		The rule filter_required.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "parser/parsetree.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/advice.h"
+#include "check/bounds.h"
+#include "check/check.h"
+
+/* What follows the column's name in a filter that would do. */
+static const char *
+example_comparison(Oid type)
+{
+	List *labels;
+
+	type = getBaseType(type);
+	if (is_date_type(type))
+		return ">= current_date - 7";
+	switch (TypeCategory(type))
+	{
+		case TYPCATEGORY_NUMERIC:
+			return "= 123";
+		case TYPCATEGORY_BOOLEAN:
+			return "= true";
+		case TYPCATEGORY_ARRAY:
+			return "&& '{...}'";
+		case TYPCATEGORY_RANGE:
+			return "&& '[from,to)'";
+		case TYPCATEGORY_ENUM:
+			if ((labels = enum_literals(type)) != NIL)
+				return psprintf("= %s", (char *) linitial(labels));
+			break;
+		default:
+			break;
+	}
+	return "= '...'";
+}
+
+static const char *
+advise_filter(Policy *policy, const RequiredFilter *filter)
+{
+	const RangeTblEntry *entry = filter->entry;
+	const char *name = get_rte_attribute_name(unconstify(RangeTblEntry *, entry), filter->column);
+
+	if (list_member_int(relation_verdict(policy, entry->relid)->denied_columns, filter->column))
+		return "that column is not allowed either, so use another relation";
+	return psprintf("wherever the query reads it, compare the bare column with values by =, <, >, "
+					"BETWEEN or IN, in every branch of an OR, as in WHERE %s %s",
+					quote_qualified_identifier(entry->alias ? entry->alias->aliasname : NULL, name),
+					example_comparison(get_atttype(entry->relid, filter->column)));
+}
+
+static List *
+filter_columns_of(Oid relid, void *policy)
+{
+	const RelationVerdict *verdict = relation_verdict(policy, relid);
+
+	return verdict->access == RELATION_FORBIDDEN ? NIL : verdict->filter_columns;
+}
+
+void
+check_filters(Check *check, Query *query)
+{
+	Policy *policy = policy_of(check);
+	ListCell *cell;
+
+	foreach(cell, missing_filters(query, filter_columns_of, policy))
+	{
+		const RequiredFilter *filter = lfirst(cell);
+		Oid relid = filter->entry->relid;
+		char *object = column_display_name(relid, filter->column);
+
+		if (problem_is_new(check->problems, RULE_FILTER_REQUIRED, object))
+			add_problem(&check->problems, RULE_FILTER_REQUIRED, object, -1,
+						psprintf("%s %s needs a filter on %s", relation_noun(relid),
+								 relation_display_name(relid),
+								 quote_identifier(get_attname(relid, filter->column, false))),
+						advise_filter(policy, filter))
+				->relid = relid;
+	}
+}
