@@ -52,7 +52,8 @@ typedef void (*shmem_request_hook_type)(void);
 #define SELECTED_COLUMNS(query, entry) ((entry)->selectedCols)
 #else
 #define SELECTED_COLUMNS(query, entry) \
-	((entry)->perminfoindex ? getRTEPermissionInfo((query)->rteperminfos, entry)->selectedCols : NULL)
+	((entry)->perminfoindex ? getRTEPermissionInfo((query)->rteperminfos, entry)->selectedCols \
+							: NULL)
 #endif
 
 /* From 18 a grouped column refers to an entry of its own in the range table. */

@@ -488,7 +488,8 @@ check_references(Mistake *mistake, Check *check)
 		if (reference->column && (is_output_alias(reference) ||
 								  nearest_columns(&own, reference->column, UNLIKE_NOT_AT_ALL)))
 			continue;
-		foreach(item, reference->column || reference->qualifier ? own.sources : reference->scope->sources)
+		foreach(item,
+				reference->column || reference->qualifier ? own.sources : reference->scope->sources)
 			if (OidIsValid(((Source *) lfirst(item))->relid) &&
 				check_reference(check, reference, lfirst(item)))
 				mistake->denied = lappend(mistake->denied, lfirst(cell));
@@ -506,7 +507,7 @@ advise_on_columns(Mistake *mistake)
 		const Reference *reference = lfirst(cell);
 
 		if (reference->location < 0 || reference->location != mistake->location ||
- list_member_ptr(mistake->denied, reference))
+			list_member_ptr(mistake->denied, reference))
 			continue;
 		add_fix(mistake, fix_culprit(mistake, reference));
 		if (reference->column)
@@ -520,7 +521,8 @@ advise_on_columns(Mistake *mistake)
 
 		if (!has_room_for_fix(mistake) || foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
 			break;
-		if (!reference->column || !reference->scope->sources || list_member_ptr(mistake->denied, reference))
+		if (!reference->column || !reference->scope->sources ||
+			list_member_ptr(mistake->denied, reference))
 			continue;
 		spelling = (Node *) makeString(pstrdup(as_typed(reference)));
 		if (list_member(seen, spelling))

@@ -130,7 +130,7 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 	ListCell *cell;
 
 	if (shown == InvalidAttrNumber ||
- list_member_int(relation_verdict(policy, through)->denied_columns, shown))
+		list_member_int(relation_verdict(policy, through)->denied_columns, shown))
 		return columns;
 	column = palloc(sizeof(Narrowing));
 	*column = (Narrowing){through, get_attname(through, shown, false),

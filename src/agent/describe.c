@@ -167,10 +167,12 @@ append_column_rules(StringInfo text, Policy *policy, Oid relid, List *columns)
 		char *name = column_list(columns, &number, 1);
 
 		if (name)
-			appendStringInfo(text, "  every query must filter on %s, by =, <, >, BETWEEN or IN\n", name);
+			appendStringInfo(text, "  every query must filter on %s, by =, <, >, BETWEEN or IN\n",
+							 name);
 	}
 	if (verdict->denied_columns)
-		appendStringInfoString(text, "  only these columns are allowed: name them, and never use *\n");
+		appendStringInfoString(text,
+							   "  only these columns are allowed: name them, and never use *\n");
 }
 
 static void

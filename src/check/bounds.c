@@ -272,13 +272,15 @@ array_bounds(Place place, ScalarArrayOpExpr *test, bool negated)
 
 	/* 'x' = ANY (column) */
 	if (is_current_column(place, lsecond(test->args)))
-		return any && comparison_bounds(test->opno, linitial(test->args), true, negated) == BOUND_BOTH
+		return any && comparison_bounds(test->opno, linitial(test->args), true, negated) ==
+						   BOUND_BOTH
 				   ? value_bounds(place, linitial(test->args)) | BOUND_NOT_NULL
 				   : UNBOUNDED;
 
 	foreach(cell, array_elements(lsecond(test->args)))
 	{
-		Bounds one = operator_bounds(place, test->opno, linitial(test->args), lfirst(cell), negated);
+		Bounds one =
+			operator_bounds(place, test->opno, linitial(test->args), lfirst(cell), negated);
 
 		bounds = any ? bounds & one : bounds | one;
 	}
@@ -378,7 +380,8 @@ clause_bounds(Place place, Node *clause, bool negated)
 		}
 		case T_CaseExpr:
 		{
-			Bounds bounds = clause_bounds(place, (Node *) ((CaseExpr *) clause)->defresult, negated);
+			Bounds bounds =
+				clause_bounds(place, (Node *) ((CaseExpr *) clause)->defresult, negated);
 			ListCell *cell;
 
 			foreach(cell, ((CaseExpr *) clause)->args)
@@ -618,7 +621,8 @@ can_filter_early(const Query *query, TargetEntry *target)
 	ListCell *cell;
 
 	foreach(cell, query->windowClause)
-		if (!targetIsInSortList(target, InvalidOid, lfirst_node(WindowClause, cell)->partitionClause))
+		if (!targetIsInSortList(target, InvalidOid,
+								lfirst_node(WindowClause, cell)->partitionClause))
 			return false;
 	return !query->hasDistinctOn || targetIsInSortList(target, InvalidOid, query->distinctClause);
 }

@@ -35,8 +35,8 @@ typedef struct RelationVerdict
 	RelationAccess access;
 	bool runs_code;			 /* a view or the like, whose workings the DBA vouches for */
 	const char *use_instead; /* as the deny rule gave it, or NULL */
-	List *denied_columns; /* attribute numbers, in order */
-	List *filter_columns; /* likewise, of those that need a filter */
+	List *denied_columns;	 /* attribute numbers, in order */
+	List *filter_columns;	 /* likewise, of those that need a filter */
 } RelationVerdict;
 
 /* A hash probe, after the first time. */

@@ -29,7 +29,7 @@ typedef struct PolicyRule
 	text *schema_pattern; /* LIKE patterns, for a wildcard only */
 	text *name_pattern;
 	char *use_instead;
-	char *column; /* of a column rule */
+	char *column;			 /* of a column rule */
 	struct PolicyRule *next; /* about the same name, or the next wildcard */
 } PolicyRule;
 
