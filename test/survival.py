@@ -20,6 +20,7 @@ CREATE MATERIALIZED VIEW a.frozen AS SELECT count(*) FROM a.people;
 CREATE FUNCTION a.one() RETURNS int LANGUAGE sql RETURN 1;
 ALTER TABLE a.secret RENAME TO moved;
 RESET ROLE;
+SELECT guard.deny_column('llm_agent', 'a.people', 'phone');
 """
 
 
@@ -33,6 +34,7 @@ def assert_policy_works(cluster: Cluster, dbname: str = "postgres") -> None:
     agent = cluster.connect("llm_agent", dbname)
     assert value(agent, "SELECT digits + a.one() + count FROM a.totals, a.frozen LIMIT 1") == 5
     assert refusal(agent, "SELECT id FROM a.moved LIMIT 1").rules == {"relation_not_allowed"}
+    assert refusal(agent, "SELECT phone FROM a.people LIMIT 1").rules == {"column_not_allowed"}
 
     cluster.psql("SET ROLE etl; CREATE VIEW a.later AS SELECT 7 AS id", dbname=dbname)
     assert value(agent, "SELECT id FROM a.later LIMIT 1") == 7

@@ -93,6 +93,43 @@ def test_dbt_rebuild_opens_nothing_and_leaves_nothing(db):
     assert db.records() == before
 
 
+def test_column_rules_follow_a_rebuild(db):
+    db.dba.execute("SELECT guard.deny_column('llm_agent', 'a.orders', 'phone')")
+    db.dba.execute("SELECT guard.forget('llm_agent', 'a.*__dbt_*')")
+    before = db.records()
+    db.etl.execute("CREATE TABLE a.orders__dbt_tmp AS TABLE a.orders")
+    swap(db, "orders")
+    assert db.hides("a.orders__dbt_backup", "phone")
+    db.etl.execute("DROP TABLE a.orders__dbt_backup")
+    assert db.reads("a.orders")
+    assert db.hides("a.orders", "phone")
+    assert db.records() == before
+
+
+def test_column_rules_follow_a_renamed_column(db):
+    db.etl.execute("CREATE TABLE a.child () INHERITS (a.orders)")
+    db.etl.execute("CREATE TYPE a.shape AS (id int); CREATE TABLE a.typed OF a.shape")
+    db.dba.execute("SELECT guard.deny_column('llm_agent', 'a.orders', 'phone')")
+    db.dba.execute("SELECT guard.require_filter('llm_agent', 'a.typed', 'id')")
+    db.etl.execute("ALTER TYPE a.shape RENAME ATTRIBUTE id TO day CASCADE")
+    assert refusal(db.agent, "SELECT day FROM a.typed LIMIT 1").rules == {"filter_required"}
+
+    db.etl.execute("ALTER TABLE a.orders RENAME phone TO mobile; ALTER TABLE a.child NO INHERIT a.orders")
+    assert db.hides("a.orders", "mobile")
+    assert db.hides("a.child", "mobile")
+    db.etl.execute("DROP TABLE a.orders; CREATE TABLE a.orders (mobile text)")
+    assert db.hides("a.orders", "mobile")
+
+
+def test_column_rules_that_cannot_be_carried_cost_the_grant(db):
+    db.dba.execute("SELECT guard.deny_column('llm_agent', 'a.orders', 'phone')")
+    with db.dba.transaction():
+        db.dba.execute("LOCK guard.rule IN SHARE MODE")
+        db.etl.execute("ALTER TABLE a.orders RENAME phone TO mobile")
+    assert "could not carry" in db.warnings.pop()
+    assert not db.granted("a.orders")
+
+
 @pytest.mark.parametrize(
     "ddl",
     [
@@ -200,3 +237,9 @@ def test_dropping_roles_what_they_own_and_guard(db):
     assert value(db.dba, "SELECT count(*) FROM guard.granted") == 0
     db.dba.execute("DROP EXTENSION guard CASCADE; CREATE TABLE t ()")
     assert value(db.dba, "SELECT count(*) FROM pg_event_trigger") == 0
+
+
+def test_a_denied_relation_that_moves_with_its_extension(db):
+    db.dba.execute("CREATE EXTENSION pg_buffercache SCHEMA a; SELECT guard.deny('llm_agent', 'a.pg_buffercache')")
+    db.dba.execute("ALTER EXTENSION pg_buffercache SET SCHEMA b")
+    assert value(db.dba, "SELECT array_agg(object) FROM guard.policy WHERE derived") == ["b.pg_buffercache"]
