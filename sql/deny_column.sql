@@ -72,6 +72,16 @@ SELECT nam, phone FROM shop.staff;
 SELECT phone, count(*) FROM shop.staff;
 
 \c - :dba
+-- The SQL of a function that passes by default is judged too.
+CREATE FUNCTION public.peek() RETURNS bigint LANGUAGE plpgsql IMMUTABLE
+AS 'BEGIN RETURN (SELECT count(phone) FROM shop.staff); END';
+ALTER EXTENSION tablefunc ADD FUNCTION peek;
+SET ROLE llm_agent;
+SELECT peek();
+RESET ROLE;
+ALTER EXTENSION tablefunc DROP FUNCTION peek;
+DROP FUNCTION peek;
+
 SELECT guard.forget('llm_agent', 'shop.staff_v', 'deny_column');
 SELECT guard.validate('TABLE shop.staff_v', 'llm_agent') -> 'ok';
 DROP VIEW shop.staff_v;

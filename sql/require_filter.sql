@@ -136,6 +136,16 @@ SELECT count(*) FROM shop.orders_v WHERE placed_on = '2025-01-02';
 SELECT split_part(guard.describe('shop.visits'), E'\n\n', 1);
 
 \c - :dba
+-- The SQL of a function that passes by default is judged too.
+CREATE FUNCTION public.peek() RETURNS bigint LANGUAGE plpgsql IMMUTABLE
+AS 'BEGIN RETURN (SELECT count(*) FROM shop.visits); END';
+ALTER EXTENSION tablefunc ADD FUNCTION peek;
+SET ROLE llm_agent;
+SELECT peek();
+RESET ROLE;
+ALTER EXTENSION tablefunc DROP FUNCTION peek;
+DROP FUNCTION peek;
+
 SELECT guard.forget('llm_agent', 'shop.visits', 'require_filter');
 SELECT guard.validate('TABLE shop.visits', 'llm_agent') -> 'ok';
 DROP TABLE shop.logs;
