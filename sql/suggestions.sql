@@ -41,12 +41,19 @@ SELECT rule, object, refusals, sql, advice FROM guard.suggestions WHERE object <
 SELECT sql FROM guard.suggestions WHERE object = 'guard.max_cost';
 
 -- The calls work, and what they mend leaves the list.
-SELECT sql FROM guard.suggestions WHERE object <> 'guard.max_cost' AND sql IS NOT NULL \gexec
+SELECT string_to_table(sql, '; ') FROM guard.suggestions WHERE object <> 'guard.max_cost' \gexec
 SELECT object, advice FROM guard.suggestions WHERE object <> 'guard.max_cost';
 SET ROLE llm_agent;
 SELECT "Late Fee"(), pg_sleep(0), count(*)
 FROM (TABLE "It's *odd*" UNION TABLE shop.ungranted UNION TABLE shop.drafts UNION SELECT id FROM closed.prices) s;
 RESET ROLE;
+
+SELECT guard.forget('llm_agent', 'public.staff'), guard.allow('llm_agent', 'public.staff'),
+       guard.deny_column('llm_agent', 'public.staff', 'pay');
+SET ROLE llm_agent;
+TABLE staff;
+RESET ROLE;
+SELECT object, sql, advice FROM guard.suggestions WHERE rule = 'column_not_allowed';
 
 -- Column grants are enough for the columns that they cover.
 REVOKE ALL ON closed.prices FROM llm_agent;

@@ -34,7 +34,7 @@ def verdicts(lab):
         ("WITH gone AS (DELETE FROM shop.items WHERE false) SELECT 1", "statement_not_allowed"),
         ("EXPLAIN ANALYZE DELETE FROM shop.items WHERE false", "statement_not_allowed"),
         ("CREATE OR REPLACE TEMP VIEW v AS TABLE secrets", "statement_not_allowed"),
-        ("CREATE TEMP TABLE t ON COMMIT DROP AS TABLE shop.items", "statement_not_allowed"),
+        ("CREATE TEMP TABLE t ON COMMIT DROP AS TABLE secrets", "statement_not_allowed relation_not_allowed"),
         ("DO 'BEGIN PERFORM FROM secrets; COMMIT; PERFORM answer(); END'", "statement_not_allowed"),
         ("VACUUM shop.items", "statement_not_allowed"),
         ("SET work_mem = '8MB'", "setting_not_allowed"),
@@ -82,6 +82,32 @@ def test_a_write_takes_effect_and_errors_are_the_servers_own(lab, agent):
             agent.execute(sql)
         assert "guard" not in caught.value.diag.message_primary
     assert verdicts(lab) == [("failed", {"invalid_sql"}), ("would_refuse", {"relation_not_allowed"})]
+
+
+def test_triggers_and_rewrite_rules_add_no_record(lab, agent):
+    lab.dba.execute("""
+        CREATE TABLE parent (id int PRIMARY KEY);
+        CREATE TABLE child (a int REFERENCES parent, b int REFERENCES parent INITIALLY DEFERRED);
+        CREATE TABLE copy (a int);
+        CREATE RULE also AS ON INSERT TO child DO ALSO INSERT INTO copy VALUES (NEW.a);
+        INSERT INTO parent VALUES (1);
+        GRANT ALL ON child TO llm_agent""")
+    send(agent, "INSERT INTO child VALUES (1, 1), (1, 1)", "INSERT INTO child VALUES (2, 1)")
+    records = take_records(lab.dba)
+    assert [(record["verdict"], record["sqlstate"]) for record in records] == [
+        ("would_refuse", None),
+        ("would_refuse", "23503"),
+    ]
+
+
+@pytest.mark.parametrize("prepare", [False, True])
+@pytest.mark.parametrize("sql", ["SELECT 1 / 0 FROM secrets", "TABLE closed.t"])
+def test_a_statement_that_fails_by_itself_keeps_its_rules(lab, agent, sql, prepare):
+    lab.dba.execute("CREATE SCHEMA IF NOT EXISTS closed; CREATE TABLE IF NOT EXISTS closed.t ()")
+    with pytest.raises(psycopg.Error) as caught:
+        agent.execute(sql, prepare=prepare)
+    assert "guard" not in caught.value.diag.message_primary
+    assert verdicts(lab) == [("would_refuse", {"relation_not_allowed"})]
 
 
 def test_enforcing_reaches_what_was_prepared_under_audit(lab, agent):

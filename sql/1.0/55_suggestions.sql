@@ -99,7 +99,11 @@ BEGIN
     WHEN 'function_not_allowed' THEN
         SELECT * INTO sql, advice FROM guard.suggest_for_function(role_name, object);
     WHEN 'column_not_allowed' THEN
-        advice := 'The column is hidden. Allow a view without it, where SELECT * works, and deny the table with use_instead.';
+        SELECT 'The column is hidden, so SELECT * fails. ' || coalesce(
+                   'The view ' || guard.view_hiding_columns(role_name, to_regclass(format('%I.%I', part[1], part[2])))
+                       || ' has fewer columns: deny the table with use_instead to point the model there.',
+                   'Allow a view without it, and deny the table with use_instead.')
+        INTO advice FROM parse_ident(object) part WHERE cardinality(part) = 3;
     ELSE
         SELECT * INTO sql, advice FROM guard.suggest_for_relation(role_name, broken, object);
     END CASE;

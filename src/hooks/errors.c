@@ -145,7 +145,7 @@ identify(Failure *failure)
 	if ((failure->problems = problems_of_refusal(error, failure->source)) != NIL)
 		return;
 	failure->problems = overrun_problems(failure->subject, error, &progress);
-	if (!failure->problems && is_enforced(failure->subject))
+	if (!failure->problems)
 		failure->problems = several_statements(failure);
 	if (!failure->problems && is_fault_of_sql(error))
 		failure->problems = list_make1(invalid_sql_problem(error, failure->source));
@@ -201,6 +201,16 @@ reduce_to_ascii(Failure *failure)
 	failure->error.message = escape_non_ascii(failure->error.message);
 	if (failure->error.detail)
 		failure->error.detail = escape_non_ascii(failure->error.detail);
+}
+
+static void
+note_broken_rules(Failure *failure)
+{
+	bool is_invalid = ((Problem *) linitial(failure->problems))->rule == RULE_INVALID_SQL;
+	List *broken = list_copy_tail(failure->problems, is_invalid);
+
+	if (broken)
+		(void) note_findings(broken);
 }
 
 static void
@@ -261,17 +271,19 @@ amend(const Subject *subject, ErrorData *error)
 								.assoc_context = error->assoc_context};
 
 	failure.own = failure.error;
-	if (shielded(copy_error, &failure) && shielded(identify, &failure) && failure.problems &&
-		is_enforced(subject))
+	if (shielded(copy_error, &failure) && shielded(identify, &failure) && failure.problems)
 	{
-		if (has_problem(failure.problems, RULE_INVALID_SQL))
+		/* Audit mode gives no advice, but must learn which relation the server denied. */
+		if (has_problem(failure.problems, RULE_INVALID_SQL) &&
+			(is_enforced(subject) || failure.error.sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE))
 		{
 			(void) shielded(add_advice, &failure);
 			disable_timeout(STATEMENT_TIMEOUT, false);
 			QueryCancelPending = false;
 		}
-		(void) shielded(count_and_word, &failure);
-		if (!shielded(try_client_encoding, &failure))
+		if (!is_enforced(subject))
+			(void) shielded(note_broken_rules, &failure);
+		else if (shielded(count_and_word, &failure) && !shielded(try_client_encoding, &failure))
 			(void) shielded(reduce_to_ascii, &failure);
 	}
 	(void) shielded(trace, &failure);

@@ -103,6 +103,8 @@ begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts)
 	start_draft(&execution->draft, subject, desc->sourceText);
 	MemoryContextSwitchTo(caller);
 
+	/* A rewrite rule has added this plan to the statement's own. */
+	execution->draft.is_written = !desc->plannedstmt->canSetTag;
 	execution->timeout_ms = subject->limits.timeout_ms;
 	update_draft(execution, GetCurrentTimestamp());
 	init_meter(&execution->meter, subject, facts->kind);

@@ -113,7 +113,10 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	desc->dest = dest;
 
 	suspend_execution(subject, execution, count != 0);
-	if (ScanDirectionIsForward(direction) && (count == 0 || desc->estate->es_processed < count))
+	if (unlikely(desc->operation != CMD_SELECT || desc->plannedstmt->hasModifyingCTE))
+		enter_execution(execution); /* its triggers may still fail */
+	else if (ScanDirectionIsForward(direction) &&
+			 (count == 0 || desc->estate->es_processed < count))
 		finish_execution(execution);
 	if (unlikely(execution->facts.flags & FACT_SETS_ID))
 		seal_transaction(subject);

@@ -26,6 +26,9 @@ extern Frame frame;
 #define at_top_level() (frame.depth == 0)
 
 /* Whether SQL that reaches a hook now must be judged. */
-#define frame_is_judged() (frame.depth == 0 || frame.judged)
+#define frame_is_judged() (frame.depth == 0 ? !in_trigger() : frame.judged)
+
+/* In audit mode a write's AFTER triggers fire outside any stage, perhaps as late as COMMIT. */
+extern bool in_trigger(void);
 
 #endif /* GUARD_NESTING_H */

@@ -13,6 +13,7 @@
 #include "hooks/stamp.h"
 #include "limits/clock.h"
 #include "session/mode.h"
+#include "trace/trace.h"
 
 static planner_hook_type next_planner;
 
@@ -73,6 +74,9 @@ guard_planner(Query *query, const char *source, int options, ParamListInfo param
 
 	if (!check.nested)
 		refresh_statement_timer();
+	/* The statement may have been analyzed in an earlier message, and planning can fail. */
+	if (unlikely(check.facts.findings) && !check.nested)
+		note_statement(&check, false);
 
 	stage = (Stage){.subject = subject, .facts = &check.facts, .planning = true};
 	RUN_STAGE(&stage, plan = judge_and_plan(&check, query, source, options));

@@ -6,6 +6,7 @@
 
 #include "access/parallel.h"
 #include "access/xact.h"
+#include "utils/builtins.h"
 
 #include "hooks/stage.h"
 #include "limits/clock.h"
@@ -21,6 +22,12 @@ Frame frame;
 
 /* The start of the last message whose query failed while it was planned or run. */
 static TimestampTz failed_message;
+
+bool
+in_trigger(void)
+{
+	return DatumGetInt32(DirectFunctionCall1(pg_trigger_depth, 0)) > 0;
+}
 
 bool
 query_stage_failed(void)

@@ -90,6 +90,11 @@ judge_utility(const Subject *subject, Node *statement, const char *source)
 	ExecuteStmt *execute = execute_statement_in(statement);
 
 	check_utility(&check, statement);
+	if (unlikely(IsA(statement, CreateTableAsStmt)) && !check.nested)
+	{
+		check_statement(&check, castNode(Query, ((CreateTableAsStmt *) statement)->query));
+		note_statement(&check, false);
+	}
 	if (execute)
 		check_execute_arguments(&check, execute, source);
 	if (IsA(statement, FetchStmt))

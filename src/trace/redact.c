@@ -192,6 +192,8 @@ problems_without_values(List *problems, const char *own_error)
 
 		if (problem->rule == RULE_INVALID_SQL)
 			message = own_error;
+		else if (problem->rule == RULE_SETTING_NOT_ALLOWED)
+			message = "changing that setting is not allowed";
 		else if (problem->rule == RULE_LIMIT_TOO_HIGH)
 			message = "the LIMIT is too high";
 		add_problem(&bare, problem->rule, problem->object, -1, message, NULL);
