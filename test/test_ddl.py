@@ -93,6 +93,16 @@ def test_dbt_rebuild_opens_nothing_and_leaves_nothing(db):
     assert db.records() == before
 
 
+@pytest.mark.parametrize("stem", ["orders", "pii"])
+def test_dbt_rebuild_under_a_shortened_working_name(db, stem):
+    table = f"{stem}_".ljust(60, "x")
+    working = table[:54] + "__dbt_tmp"
+    db.etl.execute(f"CREATE TABLE a.{working} (id int)")
+    assert db.is_shut(f"a.{working}")
+    db.etl.execute(f"ALTER TABLE a.{working} RENAME TO {table}")
+    assert db.reads(f"a.{table}") if stem == "orders" else db.is_shut(f"a.{table}")
+
+
 def test_column_rules_follow_a_rebuild(db):
     db.dba.execute("SELECT guard.deny_column('llm_agent', 'a.orders', 'phone')")
     db.dba.execute("SELECT guard.forget('llm_agent', 'a.*__dbt_*')")

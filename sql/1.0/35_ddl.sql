@@ -62,7 +62,8 @@ BEGIN
     ON CONFLICT DO NOTHING;
 END $$;
 
--- Whether the old name is the new one with a prefix or suffix such as __dbt_tmp.
+-- Whether the old name is the new one with a prefix or suffix such as __dbt_tmp.  dbt
+-- shortens a long name to make room for its suffix.
 CREATE FUNCTION guard.is_working_name(old_name text, new_name text) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN EXISTS (
@@ -70,7 +71,9 @@ RETURN EXISTS (
                         (right(old_name, length(new_name)), left(old_name, -length(new_name))))
                 AS split (stem, affix)
     WHERE stem = new_name
-      AND affix COLLATE "C" ~* '^[-_0-9]*((tmp|temp|new|next|dbt|dbt_backup|staging|swap)[-_0-9]*)+$');
+      AND affix COLLATE "C" ~* '^[-_0-9]*((tmp|temp|new|next|dbt|dbt_backup|staging|swap)[-_0-9]*)+$')
+    OR coalesce(octet_length(old_name) = 63
+                AND new_name ^@ substring(old_name COLLATE "C" FROM '^(.+)__dbt_(?:tmp|backup)[0-9]*$'), false);
 
 -- NULL stands for the part of the name that has not changed.
 CREATE FUNCTION guard.carry_from_name(old_schema name, old_name name) RETURNS void
