@@ -117,9 +117,11 @@ FROM generate_series(1, 300) n;
 
 -- Other types.
 SELECT guard.require_filter('llm_agent', 'shop.logs', 'tag');
-SELECT pg_temp.misjudged('ok', 'SELECT FROM shop.logs WHERE %s', $$tag IN ('a', 'b')$$, $$tag LIKE 'a%'$$, $$tag = ''$$);
+SELECT pg_temp.misjudged('ok', 'SELECT FROM shop.logs WHERE %s', $$tag IN ('a', 'b')$$, $$tag LIKE 'a%'$$, $$tag = ''$$,
+    $$starts_with(tag, 'a')$$);
 SELECT pg_temp.misjudged('filter_required', 'SELECT FROM shop.logs WHERE %s',
-    $$tag LIKE '%'$$, $$tag LIKE '%' || ''$$, $$tag LIKE ANY ('{a%,%}')$$, $$tag >= ''$$, $$tag NOT LIKE 'a%'$$);
+    $$tag LIKE '%'$$, $$tag LIKE '%' || ''$$, $$tag LIKE ANY ('{a%,%}')$$, $$tag >= ''$$, $$tag NOT LIKE 'a%'$$,
+    $$starts_with(tag, '')$$, $$NOT starts_with(tag, 'a')$$, $$starts_with('a', tag)$$, 'starts_with(tag, tag)');
 SELECT count(guard.require_filter('llm_agent', 'shop.logs', c)) FROM unnest('{n,ok,during,At,tags}'::text[]) c;
 SELECT pg_temp.misjudged('ok', '%s', $$SELECT FROM shop.logs
     WHERE tag = 'a' AND n > 1.5 AND NOT ok AND during @> current_date AND "At"::date = current_date AND 'a' = ANY (tags)$$);

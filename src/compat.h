@@ -23,6 +23,7 @@
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #define A_CONST_VALUE(constant) ((Node *) &(constant)->val)
+#define TextPrefixOperator 3877 /* ^@ */
 
 #define setup_parse_fixed_parameters parse_fixed_parameters
 #define setup_parse_variable_parameters parse_variable_parameters

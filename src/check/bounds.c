@@ -11,10 +11,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_operator.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_clause.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 #include "utils/hsearch.h"
 
 #include "check/bounds.h"
@@ -355,6 +357,15 @@ clause_bounds(Place place, Node *clause, bool negated)
 			return operator_bounds(place, test->opno, linitial(test->args), lsecond(test->args),
 								   is_strict ? negated : !negated) &
 				   (is_strict ? BOUND_ALL : BOUND_BOTH);
+		}
+		case T_FuncExpr:
+		{
+			FuncExpr *call = (FuncExpr *) clause;
+
+			if (call->funcid != F_STARTS_WITH)
+				return is_current_column(place, clause) ? BOUND_ALL : UNBOUNDED;
+			return operator_bounds(place, TextPrefixOperator, linitial(call->args),
+								   lsecond(call->args), negated);
 		}
 		case T_RowCompareExpr:
 		{
