@@ -47,7 +47,12 @@ SELECT guard.allow('llm_agent', 'analytics.*');
 -- Harmless built-in functions pass already. You vouch for all that one of your own does:
 -- SELECT guard.allow_function('llm_agent', 'analytics.late_fee');
 
--- The limits, shown with their defaults. They hold in every database, and stay until a RESET.
+-- The limits hold in every database, and stay until a RESET. With their parallel workers, these
+-- two let queries take 3 GB. Raise them on a larger machine: guard.doctor() says when they do not fit.
+ALTER ROLE llm_agent SET guard.max_concurrent = 4;
+ALTER ROLE llm_agent SET guard.max_memory = '256MB';
+
+-- More limits, shown with their defaults:
 -- ALTER ROLE llm_agent SET guard.require_limit = 'auto';
 -- ALTER ROLE llm_agent SET guard.max_rows = 1000;
 -- ALTER ROLE llm_agent SET guard.max_cost = 250000;

@@ -10,6 +10,7 @@ from cluster import CHECKOUT
 
 POLICIES = CHECKOUT / "policies"
 STARTER = POLICIES / "starter.sql"
+TENANT = POLICIES / "tenant.sql"
 PIX = [POLICIES / "pix_schema.sql", POLICIES / "pix.sql"]
 
 SHOP = """
@@ -52,7 +53,7 @@ def pix(start_module_cluster):
 
 
 def test_every_policy_file_is_tested():
-    assert set(POLICIES.glob("*.sql")) == {STARTER, *PIX}
+    assert set(POLICIES.glob("*.sql")) == {STARTER, TENANT, *PIX}
 
 
 def test_starter_allows_only_its_schema(shop):
@@ -147,3 +148,30 @@ def test_pix_views_are_security_barriers(pix):
     views = "SELECT relname, reloptions FROM pg_class WHERE relnamespace = 'analytics'::regnamespace AND relkind = 'v'"
     barrier = ["security_barrier=true"]
     assert dict(pix.connect().execute(views).fetchall()) == {"customers_v": barrier, "pix_overdue": barrier}
+
+
+def test_tenant_sees_only_its_own_rows(cluster):
+    cluster.psql(
+        """CREATE SCHEMA app;
+           CREATE TABLE app.orders (id, tenant_id) AS VALUES (1, 7), (2, 7), (3, 8);
+           CREATE POLICY everyone ON app.orders USING (true)"""
+    )
+    apply_without_warnings(cluster, TENANT, TENANT)
+    agent = cluster.connect("llm_agent")
+    orders = "SELECT id FROM app.orders ORDER BY id"
+
+    def begin(tenant, request):
+        agent.execute(f"BEGIN; SET LOCAL app.tenant_id = '{tenant}'; SET LOCAL guard.request_id = '{request}'")
+
+    assert agent.execute(orders).fetchall() == []
+    for tenant, rows in [(7, [(1,), (2,)]), (8, [(3,)])]:
+        begin(tenant, "read")
+        assert agent.execute(orders, prepare=True).fetchall() == rows
+        agent.execute("COMMIT")
+        assert agent.execute(orders, prepare=True).fetchall() == []
+
+    changes = ["SET app.tenant_id = '8'", "RESET app.tenant_id", "SELECT set_config('app.tenant_id', '8', true)"]
+    for request, sql in enumerate(changes):
+        begin(7, request)
+        assert refusal(agent, sql)[0] == {"setting_not_allowed"}
+        agent.execute("ROLLBACK")
