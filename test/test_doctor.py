@@ -150,6 +150,15 @@ CASES = [
         "public.t",
         f"CREATE TABLE t AS SELECT 1 AS id; VACUUM t; CREATE VIEW analytics.v AS TABLE t; {ALLOW_AGAIN}",
     ),
+    case("write_privileges", "error", "default", "ALTER DEFAULT PRIVILEGES GRANT INSERT ON TABLES TO llm_agent"),
+    case("ddl", "error", "guard_ddl_end", "ALTER EVENT TRIGGER guard_ddl_end DISABLE"),
+    case(
+        "ddl",
+        "warning",
+        "deny analytics.b",
+        "CREATE TABLE analytics.a_x (); SELECT guard.deny('llm_agent', 'analytics.a_*'); "
+        "ALTER TABLE analytics.a_x RENAME TO b",
+    ),
     case("memory", "warning", "lifted", "ALTER ROLE llm_agent SET guard.max_memory = -1"),
     case(
         "memory",
@@ -208,6 +217,12 @@ def test_a_publication_of_all_tables(server):
     assert '"Pub\'s". FOR ALL TABLES' in advice
 
 
+def test_a_denied_partition_of_an_allowed_parent(server):
+    server.psql(CHILDREN + "SELECT guard.deny('llm_agent', 'public.visits_1')")
+    [(_, advice)] = about(server, "ddl")
+    assert "through an allowed parent: public.visits_1" in advice
+
+
 def test_long_lists_are_summarised(server):
     server.psql(f"SELECT format('CREATE TABLE analytics.t%s (id int)', generate_series(1, 25)) \\gexec\n{ALLOW_AGAIN}")
     [(_, advice)] = about(server, "statistics")
@@ -237,7 +252,7 @@ def test_only_superusers(server):
 def test_the_starter_is_well_on_a_standby(unguarded, start_cluster):
     standby = start_cluster(standby_of=unguarded)
     assert complaints(standby) == []
-    assert standby.psql("SELECT count(DISTINCT item) FROM guard.doctor()") == "17"
+    assert standby.psql("SELECT count(DISTINCT item) FROM guard.doctor()") == "18"
 
 
 def test_a_logical_replica_is_no_primary(server, start_cluster):

@@ -112,7 +112,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
            (14, 'statistics', 'Every table that guarded roles read has been analyzed.'),
            (15, 'memory', 'The limits fit in memory.'),
            (16, 'publications', 'The policy''s tables are in no publication or subscription.'),
-           (17, 'primary', 'This server is a standby.')
+           (17, 'primary', 'This server is a standby.'),
+           (18, 'ddl', 'No DDL has outrun the policy.')
 $$;
 
 -- One row for each object, with nothing left out.  The planner misjudges

@@ -81,6 +81,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM guard.privileges_held()
     WHERE privilege NOT IN ('SELECT', 'EXECUTE', 'CONNECT', 'TEMPORARY') AND (kind, privilege) <> ('SCHEMA', 'USAGE')
     UNION ALL
+    SELECT 'error', format('%s will be able to write new tables', agent::regrole),
+           format('%s by the default privileges of %s', privilege_type, defaclrole::regrole), 'Take that away.',
+           coalesce(leave, format('ALTER DEFAULT PRIVILEGES FOR ROLE %s%s REVOKE %s ON TABLES FROM %s;', defaclrole::regrole,
+                                  ' IN SCHEMA ' || nullif(defaclnamespace, 0)::regnamespace, privilege_type, holder::regrole))
+    FROM pg_default_acl CROSS JOIN aclexplode(defaclacl) JOIN guard.holders() ON holder = grantee
+    WHERE defaclobjtype = 'r' AND privilege_type <> 'SELECT' AND holder <> defaclrole
+    UNION ALL
     SELECT 'error', format('%s may write or drop what it owns', agent::regrole), object, 'Give it another owner.',
            coalesce(leave, format('ALTER %s OWNER TO CURRENT_USER;', object))
     FROM guard.holders() JOIN (

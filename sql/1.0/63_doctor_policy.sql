@@ -11,7 +11,8 @@ BEGIN
     relations := ARRAY(SELECT guard.relations_named(r.schema_name, r.object_name, r.wildcard));
     IF relations = '{}' THEN
         -- A wildcard that restricts is meant for relations that come and go.
-        RETURN r.kind = 'allow' OR NOT r.wildcard;
+        RETURN NOT r.wildcard OR r.kind = 'allow' AND NOT (
+            r.object_name = '%' AND EXISTS (SELECT FROM pg_namespace WHERE nspname LIKE r.schema_name));
     END IF;
     IF r.column_name = '' THEN
         RETURN false;
@@ -80,3 +81,25 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
       AND NOT EXISTS (SELECT FROM pg_statistic WHERE starelid = relation)
 $$;
 
+
+CREATE FUNCTION guard.check_ddl() RETURNS SETOF guard.finding
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'error', 'These event triggers are off, so a rename can open a denied relation', evtname::text, NULL,
+           format('ALTER EVENT TRIGGER %I ENABLE ALWAYS;', evtname)
+    FROM pg_event_trigger WHERE evtfoid = 'guard.follow_ddl'::regproc AND evtenabled <> 'A'
+    UNION ALL
+    SELECT 'warning', format('These rules of %I followed a rename, and clear_policy or a drop would remove them', role),
+           concat(kind, ' ', object, ' (' || quote_ident(nullif(column_name, '')) || ')'),
+           'Make them your own, in your policy file too.',
+           format('SELECT guard.%I(%L, %L%s);', kind, role, object,
+                  ', ' || quote_literal(coalesce(quote_ident(nullif(column_name, '')), use_instead)))
+    FROM guard.rule r WHERE derived AND NOT guard.rule_is_unmatched(r)
+    UNION ALL
+    SELECT 'warning', format('%I is denied these, but reads their rows through an allowed parent', s.name),
+           inhrelid::regclass::text, 'Detach them, or deny the parent too.', NULL
+    FROM guard.subjects() s CROSS JOIN unnest(guard.relations_allowed_to(s.role)) parent
+         JOIN pg_inherits ON inhparent = parent
+    WHERE EXISTS (SELECT FROM guard.rule r JOIN pg_class c ON c.oid = inhrelid AND c.relname = r.object_name::name
+                  WHERE r.kind = 'deny' AND NOT r.wildcard AND r.role = ANY (s.rule_roles)
+                    AND c.relnamespace = to_regnamespace(quote_ident(r.schema_name)))
+$$;
