@@ -180,6 +180,19 @@ admit_execution(const Subject *subject, Execution *execution)
 	resume_clock(&execution->clock);
 }
 
+/* For a client that does not parse SQL, and asks by lowering client_min_messages. */
+void
+summarize_execution(const Execution *execution)
+{
+	bool read_data = execution->facts.kind == QUERY_DATA &&
+					 execution->desc->dest->mydest != DestNone &&
+					 (execution->facts.relations || (execution->facts.flags & FACT_VOUCHED));
+
+	ereport(DEBUG1, errmsg_internal("guard: result: {\"read_data\": %s, \"limit_reached\": %s}",
+									read_data ? "true" : "false",
+									execution->draft.figures.limit_reached ? "true" : "false"));
+}
+
 void
 suspend_execution(const Subject *subject, Execution *execution, bool may_resume)
 {

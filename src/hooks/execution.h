@@ -37,6 +37,8 @@ extern void enter_execution(Execution *execution);
 extern void admit_execution(const Subject *subject, Execution *execution);
 extern void suspend_execution(const Subject *subject, Execution *execution, bool may_resume);
 
+extern void summarize_execution(const Execution *execution);
+
 /* Writes its record, unless that is done: it has run out of rows, or is being closed. */
 extern void finish_execution(Execution *execution);
 

@@ -7,6 +7,7 @@
 #include "access/parallel.h"
 #include "executor/executor.h"
 #include "utils/plancache.h"
+#include "utils/guc.h"
 
 #include "compat.h"
 #include "hooks/execution.h"
@@ -113,6 +114,8 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 	desc->dest = dest;
 
 	suspend_execution(subject, execution, count != 0);
+	if (unlikely(client_min_messages <= DEBUG1))
+		summarize_execution(execution);
 	if (unlikely(desc->operation != CMD_SELECT || desc->plannedstmt->hasModifyingCTE))
 		enter_execution(execution); /* its triggers may still fail */
 	else if (ScanDirectionIsForward(direction) &&

@@ -60,7 +60,7 @@ static const char *const connection_functions[] = {
 	"pg_backend_pid", "pg_is_in_recovery", "pg_advisory_unlock_all", "inet_client_addr",
 	"inet_client_port", "inet_server_addr", "inet_server_port", NULL};
 
-static const char *const agent_functions[] = {"validate", "describe", "status", NULL};
+static const char *const agent_functions[] = {"validate", "describe", NULL};
 
 #define NAMES(...) (const char *const[]) {__VA_ARGS__, NULL}
 
@@ -115,6 +115,8 @@ builtin_function_access(const char *name, char volatility)
 FunctionAccess
 extension_function_access(const char *extension, const char *name, char volatility)
 {
+	if (strcmp(extension, "guard") == 0 && strcmp(name, "status") == 0)
+		return FUNCTION_CONNECTION;
 	if (strcmp(extension, "guard") == 0)
 		return name_is_listed(name, agent_functions) ? FUNCTION_AGENT : FUNCTION_FORBIDDEN;
 	if (volatility == PROVOLATILE_IMMUTABLE)

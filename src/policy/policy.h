@@ -77,9 +77,9 @@ typedef enum FunctionAccess
 {
 	FUNCTION_FORBIDDEN,
 	FUNCTION_BUILTIN,	 /* passes by default */
-	FUNCTION_CONNECTION, /* a built-in that drivers call about their connection */
+	FUNCTION_CONNECTION, /* one that drivers call about their connection */
 	FUNCTION_EXTENSION,	 /* passes by default */
-	FUNCTION_AGENT,		 /* guard.validate, describe or status */
+	FUNCTION_AGENT,		 /* guard.validate or guard.describe */
 	FUNCTION_VOUCHED	 /* named by allow_function */
 } FunctionAccess;
 

@@ -1,0 +1,134 @@
+"""The client for code that uses await."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from typing import Any, Self, TypeVar, cast
+
+import psycopg
+
+from pgguard import protocol
+from pgguard.checks import Check
+from pgguard.client import Client, Settings, client_error
+from pgguard.fences import unfence
+from pgguard.loop import Answer, AsyncModel, Message, Model, answer_async, checked, new_request_id
+from pgguard.outcome import Refusal, Result
+from pgguard.prompt import sql_messages
+from pgguard.protocol import Conversation, Reply, Statement, Validation
+
+T = TypeVar("T")
+Connection = psycopg.AsyncConnection[Any]
+
+
+async def _execute(connection: Connection, statement: Statement) -> Reply:
+    reply = Reply()
+    connection.add_notice_handler(reply.hear)
+    try:
+        async with connection.pipeline() if statement.alone else nullcontext():
+            cursor = await connection.execute(statement.text.encode(), statement.parameters)
+    finally:
+        connection.remove_notice_handler(reply.hear)
+    while cursor.nextset():
+        pass
+    if cursor.description is not None:
+        reply.columns, reply.rows = cursor.description, await cursor.fetchall()
+    return reply
+
+
+async def _converse(connection: Connection, conversation: Conversation[T]) -> T:
+    try:
+        statement = next(conversation)
+        while True:
+            try:
+                reply = await _execute(connection, statement)
+            except psycopg.Error as error:
+                statement = conversation.throw(error)
+            else:
+                statement = conversation.send(reply)
+    except StopIteration as end:
+        outcome: T = end.value
+        return outcome
+
+
+class AsyncDatabase(Client[Connection]):
+    """A pool of connections to a guarded database. The tasks of one event loop may share it."""
+
+    def _make_slots(self, count: int) -> None:
+        self._slots = asyncio.Semaphore(count)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Close the connections that are idle. A later call would connect again."""
+        for connection in self._take_idle():
+            await connection.close()
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[Connection]:
+        async with self._slots:
+            connection = next(self._take_idle(), None) or await Connection.connect(self._dsn, **self._options)
+            try:
+                yield connection
+            except BaseException:
+                await connection.close()
+                raise
+            self._idle.append(connection)
+
+    async def _run(self, start: Callable[[], Conversation[T]], may_retry: bool = True) -> T:
+        try:
+            async with self._connection() as connection:
+                outcome = await _converse(connection, start())
+        except psycopg.Error as error:
+            if not (may_retry and protocol.is_connection_lost(error)):
+                raise client_error(error) from error
+            # After a restart the others are dead too.
+            await self.close()
+            return await self._run(start, False)
+        return await self._run(start, False) if may_retry and protocol.is_transient(outcome) else outcome
+
+    async def query(
+        self, text: str, *, request_id: str | None = None, actor: str | None = None, settings: Settings | None = None
+    ) -> Result | Refusal:
+        """Run one text of the model's, and roll back. Pass one `request_id` for all attempts at a question."""
+        return await self._run(self._attempt(text, request_id, actor, settings))
+
+    async def control(self, sql: str, *, actor: str | None = None, settings: Settings | None = None) -> Any:
+        """The one value of a query of your own, for `checks.Total`. It costs the model no attempt."""
+        return protocol.control_value(await self.query(sql, actor=actor, settings=settings))
+
+    async def validate(self, text: str) -> Validation:
+        return await self._run(lambda: protocol.validate(unfence(text)))
+
+    async def describe(self, pattern: str | None = None) -> str:
+        return await self._run(lambda: protocol.describe(pattern))
+
+    async def status(self) -> dict[str, Any]:
+        return await self._run(protocol.status)
+
+    async def ask(
+        self,
+        question: str,
+        model: Model | AsyncModel,
+        *,
+        checks: Sequence[Check] = (),
+        actor: str | None = None,
+        settings: Settings | None = None,
+    ) -> Answer[Result]:
+        """Have the model answer, with one repair for a refusal or a failed check. Sync callables run in a thread."""
+        request_id = new_request_id()
+
+        async def run(code: str) -> Result | Refusal:
+            outcome = await self.query(code, request_id=request_id, actor=actor, settings=settings)
+            return await asyncio.to_thread(checked, protocol.require_data(outcome), checks)
+
+        async def reply_to(messages: list[Message]) -> str:
+            reply = await asyncio.to_thread(model, messages)
+            return await reply if inspect.isawaitable(reply) else cast(str, reply)
+
+        description = await self._run(lambda: protocol.describe_for_prompt(self._allow_unguarded))
+        return await answer_async(sql_messages(description, question), reply_to, run)

@@ -1,0 +1,129 @@
+"""The client for code that does not use await."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, Self, TypeVar
+
+import psycopg
+
+from pgguard import protocol
+from pgguard.checks import Check
+from pgguard.client import Client, Settings, client_error
+from pgguard.fences import unfence
+from pgguard.loop import Answer, Model, answer, checked, new_request_id
+from pgguard.outcome import Refusal, Result
+from pgguard.prompt import sql_messages
+from pgguard.protocol import Conversation, Reply, Statement, Validation
+
+T = TypeVar("T")
+Connection = psycopg.Connection[Any]
+
+
+def _execute(connection: Connection, statement: Statement) -> Reply:
+    reply = Reply()
+    connection.add_notice_handler(reply.hear)
+    try:
+        with connection.pipeline() if statement.alone else nullcontext():
+            cursor = connection.execute(statement.text.encode(), statement.parameters)
+    finally:
+        connection.remove_notice_handler(reply.hear)
+    while cursor.nextset():
+        pass
+    if cursor.description is not None:
+        reply.columns, reply.rows = cursor.description, cursor.fetchall()
+    return reply
+
+
+def _converse(connection: Connection, conversation: Conversation[T]) -> T:
+    try:
+        statement = next(conversation)
+        while True:
+            try:
+                reply = _execute(connection, statement)
+            except psycopg.Error as error:
+                statement = conversation.throw(error)
+            else:
+                statement = conversation.send(reply)
+    except StopIteration as end:
+        outcome: T = end.value
+        return outcome
+
+
+class Database(Client[Connection]):
+    """A pool of connections to a guarded database. Threads may share it."""
+
+    def _make_slots(self, count: int) -> None:
+        self._slots = threading.Semaphore(count)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections that are idle. A later call would connect again."""
+        for connection in self._take_idle():
+            connection.close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        with self._slots:
+            connection = next(self._take_idle(), None) or psycopg.connect(self._dsn, **self._options)
+            try:
+                yield connection
+            except BaseException:
+                connection.close()
+                raise
+            self._idle.append(connection)
+
+    def _run(self, start: Callable[[], Conversation[T]], may_retry: bool = True) -> T:
+        try:
+            with self._connection() as connection:
+                outcome = _converse(connection, start())
+        except psycopg.Error as error:
+            if not (may_retry and protocol.is_connection_lost(error)):
+                raise client_error(error) from error
+            # After a restart the others are dead too.
+            self.close()
+            return self._run(start, False)
+        return self._run(start, False) if may_retry and protocol.is_transient(outcome) else outcome
+
+    def query(
+        self, text: str, *, request_id: str | None = None, actor: str | None = None, settings: Settings | None = None
+    ) -> Result | Refusal:
+        """Run one text of the model's, and roll back. Pass one `request_id` for all attempts at a question."""
+        return self._run(self._attempt(text, request_id, actor, settings))
+
+    def control(self, sql: str, *, actor: str | None = None, settings: Settings | None = None) -> Any:
+        """The one value of a query of your own, for `checks.Total`. It costs the model no attempt."""
+        return protocol.control_value(self.query(sql, actor=actor, settings=settings))
+
+    def validate(self, text: str) -> Validation:
+        return self._run(lambda: protocol.validate(unfence(text)))
+
+    def describe(self, pattern: str | None = None) -> str:
+        return self._run(lambda: protocol.describe(pattern))
+
+    def status(self) -> dict[str, Any]:
+        return self._run(protocol.status)
+
+    def ask(
+        self,
+        question: str,
+        model: Model,
+        *,
+        checks: Sequence[Check] = (),
+        actor: str | None = None,
+        settings: Settings | None = None,
+    ) -> Answer[Result]:
+        """Have the model answer, with one repair for a refusal or a failed check."""
+        request_id = new_request_id()
+
+        def run(code: str) -> Result | Refusal:
+            outcome = self.query(code, request_id=request_id, actor=actor, settings=settings)
+            return checked(protocol.require_data(outcome), checks)
+
+        description = self._run(lambda: protocol.describe_for_prompt(self._allow_unguarded))
+        return answer(sql_messages(description, question), model, run)

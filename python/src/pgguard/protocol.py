@@ -1,0 +1,256 @@
+"""What the client says to the server, with no I/O, so that the sync and async clients share it.
+
+A conversation is a generator that yields statements and is sent their replies, or thrown their errors.
+"""
+
+import json
+import re
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from pgguard.errors import ConnectionFailed, NotGuarded, PgGuardError
+from pgguard.loaders import faithful_adapters
+from pgguard.outcome import Column, Problem, Refusal, Result
+
+T = TypeVar("T")
+
+# DEBUG1 brings the server's summary of each result. The rest keeps values exact, whatever the role's settings.
+_FIXED_SETTINGS = {
+    "client_min_messages": "debug1",
+    "DateStyle": "ISO",
+    "IntervalStyle": "iso_8601",
+    "extra_float_digits": "3",
+}
+_SUMMARY = "guard: result: "
+_NO_EXTENSION = {"3F000", "42883"}
+
+# A cancel, a conflict, a lack of resources, a failed connection: no repair would help.
+_NOT_THE_QUERYS_FAULT = ("40", "53", "57", "58", "55P03", "42Q02", "42Q03")
+
+_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
+_UNSENDABLE_PROBLEM = Problem(
+    "invalid_sql", "the text holds a NUL or an unpaired surrogate", "remove it", sqlstate="22021"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    parameters: Sequence[object] | None = None
+    alone: bool = False  # the extended protocol, where the server takes only one statement
+
+
+@dataclass
+class Reply:
+    """Of the message's last statement."""
+
+    columns: list[psycopg.Column] = field(default_factory=list)
+    rows: list[tuple[Any, ...]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def hear(self, notice: psycopg.errors.Diagnostic) -> None:
+        self.notices.append(notice.message_primary or "")
+
+
+Conversation = Generator[Statement, Reply, T]
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What guard.validate() says. `cost` and `rows` are the planner's estimates."""
+
+    problems: list[Problem]
+    cost: float | None = None
+    rows: float | None = None
+    columns: list[Column] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def verdict(self) -> Literal["ok", "refused", "failed"]:
+        if self.ok:
+            return "ok"
+        return "failed" if self.problems[0].rule == "invalid_sql" else "refused"
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(str, self.problems)) or "The query passes."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "problems": [problem.to_json() for problem in self.problems],
+            "cost": self.cost,
+            "rows": self.rows,
+            "columns": [dict(vars(column)) for column in self.columns],
+        }
+
+
+def connection_options(dsn: str) -> dict[str, Any]:
+    try:
+        given = conninfo_to_dict(dsn)
+    except psycopg.Error:
+        # libpq's message would quote it, password and all.
+        raise ConnectionFailed("the connection string is neither key=value pairs nor a postgresql:// URL") from None
+    return {
+        "autocommit": True,
+        "prepare_threshold": None,
+        "context": faithful_adapters(),
+        "client_encoding": "UTF8",
+        "fallback_application_name": "pgguard",
+        "connect_timeout": given.get("connect_timeout", 10),
+    }
+
+
+def _refusal(error: psycopg.Error) -> Refusal:
+    sqlstate, message = error.sqlstate or "", error.diag.message_primary or str(error)
+    try:
+        detail = json.loads(error.diag.message_detail or "")
+        problems = [Problem.from_json(problem) for problem in detail["problems"]]
+    except (ValueError, TypeError, KeyError):
+        detail, problems = {}, [Problem("invalid_sql", message, error.diag.message_hint, sqlstate=sqlstate or None)]
+    return Refusal(
+        message,
+        problems,
+        "refused" if sqlstate.startswith("42Q") else "failed",
+        sqlstate or None,
+        detail.get("attempts_left"),
+        repairable=not sqlstate.startswith(_NOT_THE_QUERYS_FAULT),
+    )
+
+
+def is_transient(outcome: object) -> bool:
+    """The server was busy, or replay on a standby ended the query. Neither costs an attempt."""
+    return isinstance(outcome, Refusal) and (
+        outcome.sqlstate in {"40001", "40P01"} or any(problem.rule == "busy" for problem in outcome.problems)
+    )
+
+
+def is_connection_lost(error: psycopg.Error) -> bool:
+    severity = error.diag.severity_nonlocalized
+    return severity in {"FATAL", "PANIC"} or (not severity and isinstance(error, psycopg.OperationalError))
+
+
+def _call(text: str, *parameters: object) -> Conversation[Any]:
+    try:
+        return (yield Statement(text, parameters)).rows[0][0]
+    except psycopg.Error as error:
+        if error.sqlstate in _NO_EXTENSION:
+            raise NotGuarded("this database lacks the guard extension: run CREATE EXTENSION guard in it") from None
+        raise
+
+
+def status() -> Conversation[dict[str, Any]]:
+    return dict(json.loads((yield from _call("SELECT guard.status()::text"))))
+
+
+def describe(pattern: str | None) -> Conversation[str]:
+    return str((yield from _call("SELECT guard.describe(%s)", pattern)))
+
+
+def validate(text: str) -> Conversation[Validation]:
+    if _UNSENDABLE.search(text):
+        return Validation([_UNSENDABLE_PROBLEM])
+    verdict = json.loads((yield from _call("SELECT guard.validate(%s)::text", text)))
+    return Validation(
+        [Problem.from_json(problem) for problem in verdict["problems"]],
+        verdict["cost"],
+        verdict["rows"],
+        [Column(column["name"], column["type"]) for column in verdict["columns"]],
+    )
+
+
+def _is_enforced(allow_unguarded: bool) -> Conversation[bool]:
+    try:
+        state = yield from status()
+        if not state["guarded"]:
+            raise NotGuarded(
+                "this connection is not guarded: connect as a role in guard.roles, to a server that preloads guard"
+            )
+        if state["mode"] == "audit":
+            raise NotGuarded("this connection is only audited, so guard would stop nothing: set guard.mode to enforce")
+    except NotGuarded:
+        if allow_unguarded:
+            return False
+        raise
+    return True
+
+
+def describe_for_prompt(allow_unguarded: bool) -> Conversation[str]:
+    """Fails before the model is asked, if its answer could not be run."""
+    yield from _is_enforced(allow_unguarded)
+    return (yield from describe(None))
+
+
+def _type_name(column: psycopg.Column, known: dict[int, str]) -> Conversation[str]:
+    oid = column.type_code
+    if oid not in known:
+        info = psycopg.postgres.types.get(oid)
+        if info:
+            known[oid] = info.regtype + ("[]" if oid == info.array_oid else "")
+        else:
+            known[oid] = (yield Statement("SELECT %s::oid::regtype::text", [oid])).rows[0][0]
+    return known[oid]
+
+
+def _result(reply: Reply) -> Conversation[Result]:
+    summaries = [notice.removeprefix(_SUMMARY) for notice in reply.notices if notice.startswith(_SUMMARY)]
+    summary = json.loads(summaries[-1]) if summaries else {}
+    names: dict[int, str] = {}
+    columns = []
+    for column in reply.columns:
+        columns.append(Column(column.name, (yield from _type_name(column, names))))
+    return Result(columns, reply.rows, summary.get("limit_reached", False), summary.get("read_data", False))
+
+
+def query(
+    text: str, request_id: str, actor: str | None, settings: Mapping[str, object], allow_unguarded: bool
+) -> Conversation[Result | Refusal]:
+    """One attempt. The status is asked each time, since the DBA may switch to audit mode at any moment."""
+    if not request_id:
+        raise PgGuardError("the request id must not be empty")
+    enforced = yield from _is_enforced(allow_unguarded)
+    if _UNSENDABLE.search(text):
+        return Refusal.of([_UNSENDABLE_PROBLEM], "failed")
+
+    # The seal is set once the whole statement has run.
+    wanted = {**settings, **_FIXED_SETTINGS, "guard.actor": actor, "guard.request_id": request_id}
+    pairs = [str(part) for pair in wanted.items() if pair[1] is not None for part in pair]
+    yield Statement("BEGIN READ ONLY")
+    yield Statement("SELECT " + ", ".join(["set_config(%s, %s, true)"] * (len(pairs) // 2)), pairs)
+
+    # In the simple protocol, guard can report the problems of all of several statements.
+    outcome: Reply | Refusal
+    try:
+        outcome = yield Statement(text, alone=not enforced)
+    except psycopg.Error as error:
+        if is_connection_lost(error):
+            raise
+        outcome = _refusal(error)
+    yield Statement("ROLLBACK")
+
+    # A rollback does not undo PREPARE, nor what follows a COMMIT in the text.
+    if ";" in text.rstrip().rstrip(";") or (isinstance(outcome, Reply) and not outcome.columns):
+        yield Statement("DISCARD ALL")
+    return outcome if isinstance(outcome, Refusal) else (yield from _result(outcome))
+
+
+def require_data(outcome: Result | Refusal) -> Result | Refusal:
+    """An empty reply or a SET passes the server, but answers no question."""
+    if isinstance(outcome, Result) and not outcome.columns:
+        return Refusal.of([Problem("result_columns", "the text holds no query", "send one SELECT")])
+    return outcome
+
+
+def control_value(outcome: Result | Refusal) -> Any:
+    if isinstance(outcome, Refusal):
+        raise PgGuardError(f"the control query did not run: {outcome.message}")
+    if len(outcome.rows) != 1 or len(outcome.columns) != 1:
+        raise PgGuardError("the control query must return one row of one column")
+    return outcome.rows[0][0]

@@ -1,0 +1,73 @@
+"""Values as JSON and as text, with nothing lost."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+# Beyond this, a reader that uses floating point would change an integer.
+MAX_SAFE_INTEGER = 2**53 - 1
+
+
+@dataclass(frozen=True)
+class Json:
+    """A json or jsonb value. It keeps its text, so its numbers stay exact and its null is not SQL's."""
+
+    text: str
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.text, parse_float=Decimal)
+
+
+def plain(value: Any) -> Any:
+    """The value as `dumps` takes it. What JSON has no exact form for becomes a string."""
+    match value:
+        case None | bool() | str() | Json():
+            return value
+        case int():
+            return value if abs(value) <= MAX_SAFE_INTEGER else format(Decimal(value), "f")
+        case float():
+            return value if math.isfinite(value) else str(Decimal(value))
+        case Decimal():
+            return format(value, "f")
+        case date() | time():
+            return value.isoformat()
+        case bytes() | memoryview():
+            return "\\x" + value.hex()
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
+        case _:
+            return str(value)
+
+
+def dumps(value: Any, *, ascii_only: bool = False) -> str:
+    """JSON on one line. Unlike json.dumps, it writes a `Json` as it is."""
+    match value:
+        case Json(text):
+            # In valid JSON, a line break or a tab can only be white space.
+            text = text.translate({9: " ", 10: " ", 13: " "})
+            return "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in text) if ascii_only else text
+        case list() | tuple():
+            return "[" + ", ".join(dumps(item, ascii_only=ascii_only) for item in value) + "]"
+        case Mapping():
+            pairs = (
+                f"{dumps(str(key), ascii_only=ascii_only)}: {dumps(item, ascii_only=ascii_only)}"
+                for key, item in value.items()
+            )
+            return "{" + ", ".join(pairs) + "}"
+        case _:
+            return json.dumps(plain(value), ensure_ascii=ascii_only)
+
+
+def show(value: Any) -> str:
+    """For people. It may hold control characters."""
+    value = plain(value)
+    if value is None:
+        return "NULL"
+    return value if isinstance(value, str) else dumps(value)

@@ -1,0 +1,154 @@
+"""The loop: one repair, for a refusal or for a failed check."""
+
+import asyncio
+from datetime import date, datetime
+from decimal import Decimal
+from numbers import Number
+
+import pytest
+
+from lab import COUNT_ITEMS
+from pgguard import AsyncDatabase, Column, Database, PgGuardError, Result
+from pgguard.checks import HasColumns, HasType, InRange, NotNull, RowCount, Total, failed_checks
+from pgguard.fences import unfence
+
+
+class Scripted:
+    def __init__(self, *replies):
+        self.replies, self.heard = list(replies), []
+
+    def __call__(self, messages):
+        self.heard.append(messages)
+        return self.replies.pop(0)
+
+
+@pytest.fixture
+def database(lab):
+    with Database(lab.cluster.dsn("llm_agent")) as database:
+        yield database
+
+
+def rules(answer):
+    return [[problem["rule"] for problem in attempt["problems"]] for attempt in answer.to_json()["attempts"]]
+
+
+def test_a_refusal_goes_back_verbatim(database):
+    model = Scripted("TABLE secrets", f"```sql\n{COUNT_ITEMS}\n```")
+    answer = database.ask("How many items?", model)
+    assert (answer.ok, answer.outcome.rows) == (True, [(3,)])
+    assert [attempt.code for attempt in answer.attempts] == ["TABLE secrets", COUNT_ITEMS]
+    system, question, reply, feedback = (message["content"] for message in model.heard[1])
+    assert system.endswith(database.describe())
+    assert (question, reply, len(model.heard[0])) == ("How many items?", "TABLE secrets", 2)
+    assert feedback.startswith(answer.attempts[0].outcome.message)
+
+
+@pytest.mark.parametrize("repairs", [1, 5])
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [
+        (["TABLE secrets", "SELEC"], ["relation_not_allowed", "invalid_sql"]),
+        (["TABLE secrets", "TABLE shop.items"], ["relation_not_allowed", "result_rows"]),
+        (["TABLE shop.items", "TABLE secrets"], ["result_rows", "relation_not_allowed"]),
+        (["", "SET TimeZone = 'UTC'"], ["result_columns", "result_columns"]),
+    ],
+)
+def test_the_second_failure_is_final(lab, database, replies, expected, repairs):
+    lab.limit(max_repairs=repairs)
+    answer = database.ask("?", Scripted(*replies), checks=[RowCount(1, 1)])
+    assert rules(answer) == [expected[:1], [expected[1], "repairs_exhausted"]]
+    assert (answer.ok, answer.outcome.final, answer.outcome.verdict) == (False, True, "refused")
+    assert "rows" not in answer.to_json()
+    assert answer.outcome.text.endswith("stop and tell the user.")
+
+
+def test_what_no_repair_would_mend_is_not_sent_back(lab, database):
+    lab.limit(mode="block")
+    assert rules(database.ask("?", Scripted(COUNT_ITEMS))) == [["blocked"]]
+
+
+def test_a_total_against_a_control_query(database):
+    total = Total("id", lambda: database.control("SELECT sum(id) FROM shop.items"))
+    answer = database.ask(
+        "?", Scripted("SELECT a.id FROM shop.items a, shop.items b", "TABLE shop.items"), checks=[total]
+    )
+    assert rules(answer) == [["result_total"], []]
+    assert "a join that repeats rows" in answer.attempts[0].outcome.text
+    with pytest.raises(PgGuardError, match="control query did not run"):
+        database.control("TABLE secrets")
+
+
+def test_async_with_either_kind_of_model(lab):
+    scripted = Scripted("TABLE secrets", COUNT_ITEMS, "TABLE secrets", COUNT_ITEMS)
+
+    async def awaited(messages):
+        return scripted(messages)
+
+    async def ask_both():
+        async with AsyncDatabase(lab.cluster.dsn("llm_agent")) as database:
+            return [await database.ask("?", model, checks=[NotNull()]) for model in (scripted, awaited)]
+
+    assert [rules(answer) for answer in asyncio.run(ask_both())] == [[["relation_not_allowed"], []]] * 2
+
+
+def test_a_model_that_returns_no_text(database):
+    with pytest.raises(PgGuardError, match="must return text, not NoneType"):
+        database.ask("?", Scripted(None))
+
+
+@pytest.mark.parametrize(
+    ("check", "good", "bad", "rule"),
+    [
+        (NotNull(), [0], [None], "result_null"),
+        (NotNull("a"), [""], [1, None], "result_null"),
+        (HasType("a", int), [1, None], [True], "result_type"),
+        (HasType("a", Number), [Decimal(1), 1.5], ["1"], "result_type"),
+        (HasType("a", date), [date.min], [datetime.min], "result_type"),
+        (InRange("a", 0.1, 1), [Decimal("0.1"), 1, None], [Decimal("1.01")], "result_range"),
+        (InRange("a", 0), [0], [float("nan")], "result_range"),
+        (InRange("a", high=date(2025, 1, 1)), [date.min], ["soon"], "result_range"),
+        (RowCount(1), [1], [], "result_rows"),
+        (RowCount(high=0), [], [1], "result_rows"),
+        (Total("a", 0.3), [0.1, 0.2, None], [0.1], "result_total"),
+        (Total("a", 10**40 + 1), [Decimal(10**40), 1], [Decimal(10**40), 2], "result_total"),
+        (Total("a", 10, tolerance=1), [9], [Decimal("NaN")], "result_total"),
+        (Total("a", lambda: None), [], ["0"], "result_total"),
+    ],
+)
+def test_checks(check, good, bad, rule):
+    def broken(values):
+        return [each.rule for each in failed_checks(Result([Column("a", "")], [(each,) for each in values]), [check])]
+
+    assert (broken(good), broken(bad)) == ([], [rule])
+
+
+def test_a_missing_or_doubled_column_is_reported_once():
+    table = Result([Column("a", ""), Column("a", "")], [(1, 2)])
+    problems = failed_checks(table, [HasColumns("a", "b"), NotNull("b"), Total("a", 1)])
+    assert [(problem.rule, problem.object) for problem in problems] == [
+        ("result_columns", "a"),
+        ("result_columns", "b"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "SELECT 1",
+        "\ufeffSELECT 1",
+        "```\nSELECT 1\n```",
+        "Sure: ```SQL\r\nSELECT 1\r\n```\r\nIt gives:\n```\n1\n```",
+        "```text\nplan\n```\n  ~~~sql\n  SELECT 1\n  ~~~",
+        "```sql\nSELECT 1",
+        "```sql\nSELECT 1```",
+        "```sql SELECT 1```",
+        "`SELECT 1`",
+    ],
+)
+def test_fences(reply):
+    assert unfence(reply) == "SELECT 1"
+
+
+@pytest.mark.parametrize("sql", ["SELECT '```'", "SELECT '\n```sql\nx\n```\n'", "SELECT `a` FROM `t`"])
+def test_backticks_inside_bare_code_are_no_fence(sql):
+    assert unfence(sql) == sql
