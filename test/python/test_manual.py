@@ -1,0 +1,29 @@
+"""Runs the Python examples of the manual against the Pix example."""
+
+import pytest
+
+from recipes import code_blocks, load_pix
+
+JOIN = "SELECT city, sum(amount) AS amount FROM analytics.pix_overdue o LEFT JOIN {} c ON c.id = customer_id GROUP BY 1"
+
+
+@pytest.fixture(scope="module")
+def pix(start_module_cluster):
+    return load_pix(start_module_cluster())
+
+
+@pytest.mark.parametrize(
+    ("page", "heading", "printed"),
+    [
+        ("python.md", "Ask", "Decimal("),
+        ("python.md", "Query", "use analytics.customers_v instead"),
+        ("../README.md", "For agent authors", "Decimal("),
+    ],
+)
+def test_example(pix, monkeypatch, capsys, page, heading, printed):
+    monkeypatch.setenv("PGHOST", str(pix.home))
+    monkeypatch.setenv("PGDATABASE", "postgres")
+    replies = [JOIN.format("customers"), JOIN.format("analytics.customers_v") + " LIMIT 10"]
+    [code] = [code for language, code in code_blocks(page, heading) if language == "python"]
+    exec(code, {"model": lambda messages: replies.pop(0)})
+    assert printed in capsys.readouterr().out
