@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pgguard.errors import ConnectionFailed, NotGuarded, PgGuardError
 from pgguard.loop import Answer, Attempt, Message, Model, new_request_id
+from pgguard.openai import ModelError, OpenAIChat
 from pgguard.outcome import Column, Problem, Refusal, Result
 from pgguard.values import dumps
 
@@ -22,7 +23,9 @@ __all__ = [
     "Database",
     "Message",
     "Model",
+    "ModelError",
     "NotGuarded",
+    "OpenAIChat",
     "PgGuardError",
     "Problem",
     "Refusal",

@@ -1,0 +1,1 @@
+"""The pgguard command: one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""The before-and-after measurement of a policy on labelled requests."""

@@ -1,0 +1,110 @@
+"""A model behind any endpoint that speaks OpenAI's chat completions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlsplit
+
+from pgguard.errors import PgGuardError
+
+_LONGEST_REASON = 300
+
+
+class ModelError(PgGuardError):
+    """The model could not be reached, or sent no text."""
+
+
+class OpenAIChat:
+    """A model for `Database.ask`. `base_url` is what precedes /chat/completions, such as http://localhost:8080/v1."""
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str,
+        *,
+        api_key: str | None = None,
+        temperature: float | None = None,
+        timeout: float = 120,
+    ) -> None:
+        self.model = model
+        self.temperature = temperature
+        self.timeout = timeout
+        self._url = _completions_url(base_url)
+        self._key = (api_key or "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError("the API key holds a character that an HTTP header cannot carry")
+
+    def __call__(self, messages: Sequence[Mapping[str, object]]) -> str:
+        request: dict[str, object] = {"model": self.model, "messages": list(messages)}
+        # Some models reject every temperature but their own.
+        if self.temperature is not None:
+            request["temperature"] = self.temperature
+        body = self._post(json.dumps(request).encode())
+        try:
+            choice = json.loads(body)["choices"][0]
+            content = choice["message"]["content"]
+        except (ValueError, LookupError, TypeError):
+            raise self._error("did not send a chat completion", _reason(body)) from None
+        # Half a query can be valid SQL that answers another question.
+        if choice.get("finish_reason") == "length":
+            raise self._error("cut its reply short", "raise the server's token limit")
+        if not isinstance(content, str):
+            raise self._error("sent no text", str(choice["message"].get("refusal") or choice.get("finish_reason")))
+        return content
+
+    def _post(self, body: bytes) -> bytes:
+        import http.client
+        import urllib.error
+        import urllib.request
+
+        class NoRedirects(urllib.request.HTTPRedirectHandler):
+            """A redirect would take the key to another host."""
+
+            def redirect_request(self, *_: object, **__: object) -> None:
+                return None
+
+        headers = {"Content-Type": "application/json", "User-Agent": "pgguard"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        request = urllib.request.Request(self._url, body, headers)
+        try:
+            try:
+                with urllib.request.build_opener(NoRedirects).open(request, timeout=self.timeout) as response:
+                    return bytes(response.read())
+            except urllib.error.HTTPError as error:
+                with error:
+                    raise self._error(f"answered HTTP {error.code}", _reason(error.read()) or error.reason) from None
+        except TimeoutError:
+            raise self._error("did not answer", f"waited {self.timeout:g} s") from None
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise self._error("cannot be reached", str(getattr(error, "reason", error))) from None
+
+    def _error(self, what: str, reason: str) -> ModelError:
+        if self._key:
+            reason = reason.replace(self._key, "***")
+        reason = " ".join(reason.split())[:_LONGEST_REASON]
+        return ModelError(f"the model at {self._url.partition('?')[0]} {what}: {reason}")
+
+
+def _completions_url(base_url: str) -> str:
+    try:
+        parts = urlsplit(base_url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ModelError("the model's base URL must look like http://HOST:PORT/v1 or https://HOST/v1")
+    if parts.username is not None:
+        raise ModelError("the model's base URL cannot hold a user or password; give an API key instead")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return parts._replace(path=f"{path}/chat/completions", fragment="").geturl()
+
+
+def _reason(body: bytes) -> str:
+    """The message in an error's body, or else the body."""
+    try:
+        error = json.loads(body)["error"]
+        return str(error["message"] if isinstance(error, dict) else error)
+    except (ValueError, LookupError, TypeError):
+        return body.decode(errors="replace")
