@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pgguard import PgGuardError
-from pgguard.cli import ask, describe, evaluate, query, validate
+from pgguard.cli import ask, describe, evaluate, mcp, query, validate
 from pgguard.cli.terminal import note
 
-SUBCOMMANDS = (query, validate, describe, ask, evaluate)
+SUBCOMMANDS = (query, validate, describe, ask, evaluate, mcp)
 
 CANNOT_RUN = 2
 # As a shell reports SIGINT and SIGPIPE.

@@ -1,0 +1,111 @@
+"""The MCP server: any set of read-only tools over stdio, and the two that a database provides."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from pgguard import AsyncDatabase, PgGuardError, Refusal, Result, tool_texts
+from pgguard.portable import portable
+from pgguard.request_keeper import Ending, RequestKeeper
+
+READ_ONLY = types.ToolAnnotations(
+    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+
+
+class Arguments(BaseModel):
+    """The base of each tool's arguments."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`call` is given a checked instance of `arguments`. A PgGuardError from it becomes a tool error."""
+
+    name: str
+    description: str
+    arguments: type[Arguments]
+    call: Callable[[Any], Awaitable[types.CallToolResult]]
+
+
+class DescribeArguments(Arguments):
+    pattern: str | None = Field(None, description=tool_texts.PATTERN)
+
+
+class QueryArguments(Arguments):
+    sql: str = Field(description=tool_texts.SQL)
+
+
+def database_tools(database: AsyncDatabase, keeper: RequestKeeper) -> list[Tool]:
+    async def describe(arguments: DescribeArguments) -> types.CallToolResult:
+        return reply(await database.describe(arguments.pattern or None))
+
+    async def query(arguments: QueryArguments) -> types.CallToolResult:
+        async with keeper.turn() as turn:
+            outcome = await database.query(arguments.sql, request_id=turn.request_id)
+            turn.ending = _ending(outcome)
+        return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
+
+    return [
+        Tool("describe", tool_texts.DESCRIBE, DescribeArguments, describe),
+        Tool("query", tool_texts.QUERY, QueryArguments, query),
+    ]
+
+
+def _ending(outcome: Result | Refusal) -> Ending:
+    if isinstance(outcome, Result):
+        return Ending.ANSWERED if outcome.read_data else Ending.NEUTRAL
+    if outcome.final:
+        return Ending.FINAL
+    return Ending.FAILED if outcome.repairable else Ending.NEUTRAL
+
+
+def reply(text: str, *, is_error: bool = False, structured: dict[str, Any] | None = None) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], is_error=is_error, structured_content=structured
+    )
+
+
+def build_server(tools: Sequence[Tool]) -> Server[Any]:
+    by_name = {tool.name: tool for tool in tools}
+    listing = [
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.arguments.model_json_schema(),
+            annotations=READ_ONLY,
+        )
+        for tool in tools
+    ]
+
+    async def list_tools(_context: object, _page: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=listing)
+
+    async def call_tool(_context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        if not (tool := by_name.get(call.name)):
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {call.name!r}. The tools are: {', '.join(by_name)}.")
+        try:
+            arguments = tool.arguments.model_validate(call.arguments or {})
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            return reply(f"Wrong arguments for {tool.name}. {faults}.", is_error=True)
+        try:
+            return await tool.call(arguments)
+        except PgGuardError as error:
+            return reply(f"{error}\nRewriting the call will not help. Tell the user.", is_error=True)
+
+    return Server("pgguard", version=version("pgguard"), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def serve(tools: Sequence[Tool]) -> None:
+    """Serve until the client closes stdin. Meanwhile the SDK sends any stray output to stderr."""
+    server = build_server(tools)
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
