@@ -143,12 +143,32 @@ def test_a_missing_or_doubled_column_is_reported_once():
         "```sql\nSELECT 1```",
         "```sql SELECT 1```",
         "`SELECT 1`",
+        "Here: ```sql SELECT 1``` will do.",
+        "```sql SELECT 1\n```\nDone.",
+        "```SELECT 1\n```\nDone.",
+        "```sql title=answer\nSELECT 1\n```\nDone.",
+        "```sql\nSELECT 1\n``` Done.",
+        "Select it so:\n```sql\nSELECT 1\n```",
+        "<think>\n```sql\nSELECT 0\n```\n</think>\n```sql\nSELECT 1\n```",
+        "<think>Easy.</think>\nSELECT 1",
     ],
 )
 def test_fences(reply):
     assert unfence(reply) == "SELECT 1"
 
 
-@pytest.mark.parametrize("sql", ["SELECT '```'", "SELECT '\n```sql\nx\n```\n'", "SELECT `a` FROM `t`"])
+def test_a_string_inside_a_fence_is_kept():
+    assert unfence("```sql\nSELECT 'a\n  \nb'\n```") == "SELECT 'a\n  \nb'"
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT '```'", "select\n'\n```\nx\n```\n'", "SELECT '\n```sql\nx\n```\n'", "SELECT `a` FROM `t`"]
+)
 def test_backticks_inside_bare_code_are_no_fence(sql):
     assert unfence(sql) == sql
+
+
+@pytest.mark.parametrize("control", [float("nan"), Decimal("Infinity"), "$1.00", []])
+def test_a_control_total_that_is_no_number_is_the_callers_error(control):
+    with pytest.raises(PgGuardError, match="finite number"):
+        failed_checks(Result([Column("a", "integer")], [(1,)]), [Total("a", lambda: control)])

@@ -13,6 +13,8 @@ import pytest
 from cluster import wait_until
 from lab import COUNT_ITEMS
 from pgguard import AsyncDatabase, Column, ConnectionFailed, Database, NotGuarded, PgGuardError, dumps
+from pgguard.checks import NotNull
+from pgguard.protocol import connection_options
 from traces import take_records
 from verdicts import value
 
@@ -226,3 +228,57 @@ def test_rows_hold_pythons_types_and_columns_any_types_name(lab):
         result = database.query("SELECT 1.5, date '2025-02-03', 'glad'::mood, ARRAY[1]")
     assert result.rows == [(Decimal("1.5"), date(2025, 2, 3), "glad", [1])]
     assert [column.type for column in result.columns] == ["numeric", "date", "mood", "integer[]"]
+
+
+def test_validate_judges_under_the_settings_of_a_query(connect):
+    database, sql = connect(settings={"search_path": "shop"}), "TABLE items"
+    assert (database.validate(sql).ok, database.query(sql).ok, connect().validate(sql).ok) == (True, True, False)
+
+
+def test_a_database_in_another_encoding(lab, connect, request):
+    name = f"latin_{request.node.callspec.id}"
+    lab.dba.execute(f"CREATE DATABASE {name} ENCODING 'LATIN1' TEMPLATE template0")
+    lab.cluster.psql("CREATE EXTENSION guard; SELECT guard.allow('llm_agent', 'public.*')", dbname=name)
+    database = connect(lab.cluster.dsn("llm_agent", name), settings={"search_path": "public"})
+    assert database.query("SELECT 'é'").rows == [("é",)]
+    for outcome in (database.validate("SELECT '€'"), database.query("SELECT '€'")):
+        assert (outcome.verdict, outcome.problems[0].sqlstate) == ("failed", "22P05")
+
+
+def test_arguments_that_cannot_be_sent(connect):
+    with pytest.raises(PgGuardError, match="unpaired surrogate"):
+        connect().query("SELECT 1", actor="\udc80")
+    with pytest.raises(PgGuardError, match="unpaired surrogate"):
+        connect().describe("\udc80")
+
+
+def test_libpqs_variable_sets_the_connection_timeout(monkeypatch):
+    monkeypatch.setenv("PGCONNECT_TIMEOUT", "45")
+    assert [connection_options(dsn)["connect_timeout"] for dsn in ("", "connect_timeout=3")] == ["45", "3"]
+
+
+def test_a_json_integer_of_any_length(connect):
+    assert connect().query("SELECT '1e5000'::jsonb").rows[0][0].value == 10**5000
+
+
+def test_checks_from_a_generator_hold_for_the_repair_too(connect):
+    answer = connect().ask("anything", lambda _: "SELECT NULL AS a", checks=(NotNull(name) for name in "a"))
+    assert [attempt.outcome.problems[0].rule for attempt in answer.attempts] == ["result_null"] * 2
+
+
+def test_a_cancelled_task_stops_its_query_and_frees_its_connection(lab):
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'advisory'"
+    lab.limit(timeout="10min")
+    lab.dba.execute("SELECT pg_advisory_lock(1)")
+
+    async def cancel():
+        async with AsyncDatabase(lab.cluster.dsn("llm_agent"), max_connections=1) as database:
+            task = asyncio.create_task(database.query("SELECT gate()"))
+            await asyncio.to_thread(wait_until, lambda: value(lab.dba, waiting), "the query")
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+            wait_until(lambda: not value(lab.dba, waiting), "the query to stop")
+            return await database.query(COUNT_ITEMS)
+
+    assert asyncio.run(cancel()).rows == [(3,)]

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any, Self, TypeVar, cast
 
@@ -102,7 +102,7 @@ class AsyncDatabase(Client[Connection]):
         return protocol.control_value(await self.query(sql, actor=actor, settings=settings))
 
     async def validate(self, text: str) -> Validation:
-        return await self._run(lambda: protocol.validate(unfence(text)))
+        return await self._run(lambda: protocol.under(self._settings, protocol.validate(unfence(text))))
 
     async def describe(self, pattern: str | None = None) -> str:
         return await self._run(lambda: protocol.describe(pattern))
@@ -115,12 +115,12 @@ class AsyncDatabase(Client[Connection]):
         question: str,
         model: Model | AsyncModel,
         *,
-        checks: Sequence[Check] = (),
+        checks: Iterable[Check] = (),
         actor: str | None = None,
         settings: Settings | None = None,
     ) -> Answer[Result]:
         """Have the model answer, with one repair for a refusal or a failed check. Sync callables run in a thread."""
-        request_id = new_request_id()
+        request_id, checks = new_request_id(), tuple(checks)
 
         async def run(code: str) -> Result | Refusal:
             outcome = await self.query(code, request_id=request_id, actor=actor, settings=settings)

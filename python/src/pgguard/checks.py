@@ -9,6 +9,7 @@ from decimal import MAX_PREC, Decimal, InvalidOperation, localcontext
 from numbers import Number
 from typing import Any
 
+from pgguard.errors import PgGuardError
 from pgguard.outcome import Problem, Table
 
 Check = Callable[[Table], Iterable[Problem]]
@@ -124,7 +125,10 @@ class Total(HasColumns):
         if not all(_is_number(number) and _exact(number).is_finite() for number in numbers):
             yield Problem("result_total", f"{name} cannot be summed", "return it as a finite number", name)
             return
-        expected = _exact((self.expected() if callable(self.expected) else self.expected) or 0)
+        control = self.expected() if callable(self.expected) else self.expected
+        if control is not None and not (_is_number(control) and _exact(control).is_finite()):
+            raise PgGuardError(f"the control total of {name} must be a finite number")
+        expected = _exact(control or 0)
         with localcontext(prec=MAX_PREC):
             excess = sum(map(_exact, numbers), -expected)
             # Floating point sums differ with their order.

@@ -1,7 +1,7 @@
 """The client for code that does not use await."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, Self, TypeVar
 
@@ -101,7 +101,7 @@ class Database(Client[Connection]):
         return protocol.control_value(self.query(sql, actor=actor, settings=settings))
 
     def validate(self, text: str) -> Validation:
-        return self._run(lambda: protocol.validate(unfence(text)))
+        return self._run(lambda: protocol.under(self._settings, protocol.validate(unfence(text))))
 
     def describe(self, pattern: str | None = None) -> str:
         return self._run(lambda: protocol.describe(pattern))
@@ -114,12 +114,12 @@ class Database(Client[Connection]):
         question: str,
         model: Model,
         *,
-        checks: Sequence[Check] = (),
+        checks: Iterable[Check] = (),
         actor: str | None = None,
         settings: Settings | None = None,
     ) -> Answer[Result]:
         """Have the model answer, with one repair for a refusal or a failed check."""
-        request_id = new_request_id()
+        request_id, checks = new_request_id(), tuple(checks)
 
         def run(code: str) -> Result | Refusal:
             outcome = self.query(code, request_id=request_id, actor=actor, settings=settings)

@@ -4,6 +4,7 @@ A conversation is a generator that yields statements and is sent their replies, 
 """
 
 import json
+import os
 import re
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -104,7 +105,7 @@ def connection_options(dsn: str) -> dict[str, Any]:
         "context": faithful_adapters(),
         "client_encoding": "UTF8",
         "fallback_application_name": "pgguard",
-        "connect_timeout": given.get("connect_timeout", 10),
+        "connect_timeout": given.get("connect_timeout", os.environ.get("PGCONNECT_TIMEOUT") or 10),
     }
 
 
@@ -146,18 +147,42 @@ def _call(text: str, *parameters: object) -> Conversation[Any]:
         raise
 
 
+def _begin(settings: Mapping[str, object]) -> Conversation[None]:
+    pairs = [str(part) for pair in settings.items() if pair[1] is not None for part in pair]
+    if any(map(_UNSENDABLE.search, pairs)):
+        raise PgGuardError("the actor, the request id or a setting holds a NUL or an unpaired surrogate")
+    yield Statement("BEGIN READ ONLY")
+    yield Statement("SELECT " + ", ".join(["set_config(%s, %s, true)"] * (len(pairs) // 2)), pairs)
+
+
+def under(settings: Mapping[str, object], conversation: Conversation[T]) -> Conversation[T]:
+    """With a query's settings, since search_path, for one, changes what a text means."""
+    if not settings:
+        return (yield from conversation)
+    yield from _begin(settings)
+    outcome = yield from conversation
+    yield Statement("ROLLBACK")
+    return outcome
+
+
 def status() -> Conversation[dict[str, Any]]:
     return dict(json.loads((yield from _call("SELECT guard.status()::text"))))
 
 
 def describe(pattern: str | None) -> Conversation[str]:
+    if pattern and _UNSENDABLE.search(pattern):
+        raise PgGuardError("the pattern holds a NUL or an unpaired surrogate")
     return str((yield from _call("SELECT guard.describe(%s)", pattern)))
 
 
 def validate(text: str) -> Conversation[Validation]:
     if _UNSENDABLE.search(text):
         return Validation([_UNSENDABLE_PROBLEM])
-    verdict = json.loads((yield from _call("SELECT guard.validate(%s)::text", text)))
+    try:
+        verdict = json.loads((yield from _call("SELECT guard.validate(%s)::text", text)))
+    except psycopg.errors.UntranslatableCharacter as error:
+        # The database's encoding lacks a character of the text, so the function was never called.
+        return Validation([Problem("invalid_sql", error.diag.message_primary or "", sqlstate=error.sqlstate)])
     return Validation(
         [Problem.from_json(problem) for problem in verdict["problems"]],
         verdict["cost"],
@@ -220,10 +245,7 @@ def query(
         return Refusal.of([_UNSENDABLE_PROBLEM], "failed")
 
     # The seal is set once the whole statement has run.
-    wanted = {**settings, **_FIXED_SETTINGS, "guard.actor": actor, "guard.request_id": request_id}
-    pairs = [str(part) for pair in wanted.items() if pair[1] is not None for part in pair]
-    yield Statement("BEGIN READ ONLY")
-    yield Statement("SELECT " + ", ".join(["set_config(%s, %s, true)"] * (len(pairs) // 2)), pairs)
+    yield from _begin({**settings, **_FIXED_SETTINGS, "guard.actor": actor, "guard.request_id": request_id})
 
     # In the simple protocol, guard can report the problems of all of several statements.
     outcome: Reply | Refusal

@@ -20,7 +20,8 @@ class Json:
 
     @property
     def value(self) -> Any:
-        return json.loads(self.text, parse_float=Decimal)
+        # int() refuses a text of over 4300 digits.
+        return json.loads(self.text, parse_float=Decimal, parse_int=lambda digits: int(Decimal(digits)))
 
 
 def plain(value: Any) -> Any:
