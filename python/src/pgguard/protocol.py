@@ -255,11 +255,14 @@ def query(
         if is_connection_lost(error):
             raise
         outcome = _refusal(error)
-    yield Statement("ROLLBACK")
 
     # A rollback does not undo PREPARE, nor what follows a COMMIT in the text.
     if ";" in text.rstrip().rstrip(";") or (isinstance(outcome, Reply) and not outcome.columns):
+        # In one message, since a pooler may send the next to another server connection.
+        yield Statement("ROLLBACK; DEALLOCATE ALL")
         yield Statement("DISCARD ALL")
+    else:
+        yield Statement("ROLLBACK")
     return outcome if isinstance(outcome, Refusal) else (yield from _result(outcome))
 
 
