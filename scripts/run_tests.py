@@ -14,6 +14,9 @@ from xml.etree import ElementTree
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
+# The tests of one file share a cluster, and spend much of their time waiting for it.
+IN_PARALLEL = ("--numprocesses=3", "--dist=loadfile", "--quiet")
+
 # pg_regress reports in TAP from PostgreSQL 16 on.
 REGRESS_PASSED = re.compile(r"^(?:ok \d+|test \S+ +\.\.\. ok) ", re.MULTILINE)
 
@@ -57,4 +60,4 @@ def report(counts: Counter[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(report(run_regression_tests(sys.argv[1:]) + run_pytest()))
+    sys.exit(report(run_regression_tests(sys.argv[1:]) + run_pytest(IN_PARALLEL)))

@@ -3,8 +3,7 @@
 import argparse
 import asyncio
 
-from pgguard.cli.options import Subparsers, add_database_options, number_between
-
+from pgguard.cli.options import Subparsers, add_database_options, database_arguments, number_between
 from pgguard.request_keeper import DEFAULT_PAUSE, RequestKeeper
 
 
@@ -31,7 +30,5 @@ async def _serve(args: argparse.Namespace) -> None:
     from pgguard import AsyncDatabase
     from pgguard.mcp_server import database_tools, serve
 
-    async with AsyncDatabase(
-        args.dsn, allow_unguarded=args.allow_unguarded, actor=args.actor, settings=dict(args.settings)
-    ) as database:
+    async with AsyncDatabase(**database_arguments(args)) as database:
         await serve(database_tools(database, RequestKeeper(args.pause)))

@@ -35,10 +35,17 @@ def add_database_options(parser: argparse.ArgumentParser, *, offer_unguarded: bo
         group.add_argument("--allow-unguarded", action="store_true", help="go on even if guard is not enforcing")
 
 
+def database_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "dsn": args.dsn,
+        "allow_unguarded": args.allow_unguarded,
+        "actor": args.actor,
+        "settings": dict(args.settings),
+    }
+
+
 def open_database(args: argparse.Namespace) -> pgguard.Database:
-    return pgguard.Database(
-        args.dsn, allow_unguarded=args.allow_unguarded, actor=args.actor, settings=dict(args.settings)
-    )
+    return pgguard.Database(**database_arguments(args))
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
