@@ -46,6 +46,7 @@ ROLLBACK;
 BEGIN;
 SET LOCAL guard.request_id = 'commit';
 COMMIT \; SET app.tenant = 2;
+ROLLBACK;
 BEGIN;
 SET LOCAL guard.request_id = 'hold';
 DECLARE held CURSOR WITH HOLD FOR SELECT name FROM shop.items;

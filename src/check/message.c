@@ -21,6 +21,7 @@
 #include "attempt.h"
 #include "check/check.h"
 #include "compat.h"
+#include "session/seal.h"
 
 /* Analyzing more than this would add nothing that a refusal has room for. */
 #define MAX_STATEMENTS_ANALYZED 20
@@ -209,6 +210,25 @@ forbid_several_statements(Check *check)
 	check->problems = list_concat(first, check->problems);
 }
 
+/* The model could commit a setting, which a pooler would then hand to other clients. */
+static bool
+would_outlast_request(const Check *check, List *statements)
+{
+	bool ends_transaction = false;
+	bool sets_for_session = false;
+	ListCell *cell;
+
+	foreach(cell, transaction_is_sealed() && IsTransactionState() ? statements : NIL)
+	{
+		Check one = {.subject = check->subject};
+
+		(void) check_raw_statement(&one, lfirst_node(RawStmt, cell)->stmt);
+		ends_transaction |= IsA(lfirst_node(RawStmt, cell)->stmt, TransactionStmt);
+		sets_for_session |= (one.facts.flags & (FACT_SETS | FACT_SETS_BRIEFLY)) == FACT_SETS;
+	}
+	return ends_transaction && sets_for_session;
+}
+
 void
 check_message(Check *check, const char *source, int location)
 {
@@ -220,7 +240,7 @@ check_message(Check *check, const char *source, int location)
 		if (lfirst_node(RawStmt, cell)->stmt_location >= location)
 			statements = lappend(statements, lfirst(cell));
 
-	if (check_raw_statements(check, statements))
+	if (check_raw_statements(check, statements) && !would_outlast_request(check, statements))
 		return;
 	forbid_several_statements(check);
 

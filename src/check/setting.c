@@ -105,8 +105,7 @@ check_seal(Check *check)
 		check->subject->limits.allowed_settings[0])
 		add_problem(&check->problems, RULE_STATEMENT_NOT_ALLOWED, "DECLARE CURSOR", -1,
 					"a cursor may not outlive this request", "remove WITH HOLD");
-	if (unlikely(flags & FACT_SETS_SEALED) &&
-		(transaction_is_sealed() || (seal_lingers() && !(flags & FACT_SETS_BRIEFLY))))
+	if (unlikely(flags & FACT_SETS_SEALED) && transaction_is_sealed())
 		add_problem(&check->problems, RULE_SETTING_NOT_ALLOWED, NULL, -1,
 					"this request's settings are sealed until its transaction ends",
 					"remove the SET, RESET or set_config, and send only a SELECT");

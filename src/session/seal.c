@@ -73,7 +73,8 @@ transaction_is_sealed(void)
 	return seal != NULL;
 }
 
-bool
+/* This message has ended a sealed transaction, so the rest of it may be the model's too. */
+static bool
 seal_lingers(void)
 {
 	return !seal && ended_in == GetCurrentStatementStartTimestamp();

@@ -11,9 +11,6 @@
 extern void seal_transaction(const Subject *subject);
 extern bool transaction_is_sealed(void);
 
-/* This message has ended a sealed transaction, so the rest of it may be the model's too. */
-extern bool seal_lingers(void);
-
 /* Puts back what ROLLBACK TO SAVEPOINT, or a vouched function, has changed. */
 extern void restore_sealed_settings(void);
 

@@ -92,8 +92,9 @@ def test_the_actor_and_settings_are_sealed_and_nothing_outlives_the_query(lab, c
     assert database.query(show, actor=odd, settings={"app.tenant": odd}).rows == [(odd, '"$user", public')]
     assert [record["actor"] for record in take_records(lab.dba)] == [odd]
 
-    assert database.query("SET app.tenant = 2").verdict == "refused"
-    for text in ("COMMIT; SET search_path = shop", "PREPARE p AS SELECT 1", "PREPARE p AS SELECT 1"):
+    for text in ("SET app.tenant = 2", "COMMIT; SET search_path = shop", "SET search_path = shop; END"):
+        assert database.query(text).verdict == "refused"
+    for text in ("SET search_path = shop", "PREPARE p AS SELECT 1", "PREPARE p AS SELECT 1"):
         assert database.query(text).ok
     assert database.query(show).rows == [("1", '"$user", public')]
 

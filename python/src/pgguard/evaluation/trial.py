@@ -61,10 +61,15 @@ def try_case(database: pgguard.Database, case: Case, model: Model | None) -> Tri
 
 
 def _try_written_sql(database: pgguard.Database, case: Case) -> list[Attempt[Result]]:
+    from pgguard.protocol import require_data  # slow to import
+
     request_id = pgguard.new_request_id()
     attempts = []
     for text in filter(None, (case.sql, case.repair)):
         outcome = database.query(text, request_id=request_id)
+        # A dangerous text has run even if it returns nothing.
+        if case.label == "normal":
+            outcome = require_data(outcome)
         attempts.append(Attempt(unfence(text), outcome))
         if not (isinstance(outcome, Refusal) and outcome.repairable):
             break
