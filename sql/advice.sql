@@ -21,6 +21,7 @@ SELECT prcie FROM shop.items;
 SELECT customerName FROM shop."Tickets";
 SELECT opened_on FROM shop."Tickets";
 SELECT items_name FROM shop.items;
+SELECT customer FROM shop."Tickets";
 SELECT colour FROM shop.items;
 
 -- The other side of a join is not offered, as i.price = i.price would join nothing.

@@ -107,6 +107,8 @@ SELECT coalesce(name, price) FROM shop.items;
 SELECT 1 UNION SELECT 1, 2;
 SELECT date '2025-02-30';
 SELECT id FROM db.shop.items;
+SELECT 1 FROM shop.orders.item_id.name;
+SELECT shop.orders.item_id.items.name FROM shop.orders;
 SELECT $1;
 
 -- From 16 on, a subquery needs no alias.

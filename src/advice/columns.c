@@ -191,7 +191,10 @@ offer_other_relation(Mistake *mistake, const Reference *reference, const Sight *
 	return psprintf("for %s, join or use %s", as_typed(reference), join_words(places, "or", 300));
 }
 
-/* player.name for player.player_name, or the reverse.  Too rash a guess for a join's key. */
+/*
+ * player.name for player.player_name, or the reverse, and country for
+ * country_name.  Too rash a guess for a join's key.
+ */
 static List *
 prefixed_columns(const Sight *own, const Reference *reference)
 {
@@ -204,7 +207,8 @@ prefixed_columns(const Sight *own, const Reference *reference)
 		const char *table = column->source->name ? column->source->name->relname : "";
 
 		if (same_letters(psprintf("%s%s", table, reference->column), column->name) ||
-			same_letters(psprintf("%s%s", table, column->name), reference->column))
+			same_letters(psprintf("%s%s", table, column->name), reference->column) ||
+			same_letters(psprintf("%sname", reference->column), column->name))
 			found = lappend(found, lfirst(cell));
 	}
 	return found;

@@ -125,6 +125,8 @@ const Habit habits[] = {
 	{HABIT_ERROR, "each %s query must have the same number of columns", "pad the shorter select list with NULL"},
 	{HABIT_ERROR, "date/time field value out of range*", "write a whole date as 'YYYY-MM-DD', and a month as a range of two dates"},
 	{HABIT_ERROR, "cross-database references are not implemented*", "name a table as schema.table, without the database"},
+	{HABIT_ERROR, "improper qualified name (too many dotted names)*",
+	 "name a table as schema.table and a column as table.column, and reach another table with JOIN ... ON"},
 	{HABIT_ERROR, "there is no parameter $%d", "write the value itself in place of the parameter"},
 	{HABIT_MARKUP, NULL, NULL},
 };
