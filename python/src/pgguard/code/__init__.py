@@ -1,0 +1,1 @@
+"""Generated Python and shell: check the tree, then run it isolated. It needs no database."""
