@@ -1,0 +1,109 @@
+"""What a word of a shell script becomes, as far as its text tells."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pgguard.code.paths import LONGEST_PATH, UNKNOWN
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_MOST_ALTERNATIVES = 32
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+@dataclass(frozen=True)
+class Word:
+    """`text` has its quotes removed, and UNKNOWN for the parts that only the run can tell."""
+
+    text: str
+    line: int
+    source: str = ""
+    has_expansion: bool = False
+    has_pattern: bool = False
+
+    @property
+    def is_static(self) -> bool:
+        return not (self.has_expansion or self.has_pattern or UNKNOWN in self.text)
+
+    def alternatives(self) -> list[str]:
+        """The texts after brace expansion."""
+        texts, done = [self.text], list[str]()
+        for _ in range(_MOST_ALTERNATIVES):
+            if not texts:
+                break
+            text = texts.pop()
+            if self.has_pattern and (found := _BRACES.search(text)):
+                options = found[1].split(",") if "," in found[1] else [UNKNOWN]
+                texts += [text[: found.start()] + each + text[found.end() :] for each in options[:_MOST_ALTERNATIVES]]
+            else:
+                done.append(text)
+        return done
+
+
+def source_of(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def line_of(node: "Node") -> int:
+    return node.start_point[0] + 1
+
+
+def read_word(nodes: "list[Node]", variables: Mapping[str, str]) -> Word:
+    """The one word that adjacent nodes make."""
+    texts, has_expansion, bare = [], False, ""
+    pending = [(node, False) for node in reversed(nodes)]
+    while pending:
+        node, is_quoted = pending.pop()
+        kind = node.type
+        if kind in ("command_name", "concatenation", "translated_string"):
+            pending += [(child, False) for child in reversed(node.children)]
+        elif kind == "string":
+            pending += [(child, True) for child in reversed(node.children[1:-1])]
+        elif kind == "raw_string":
+            texts.append(source_of(node)[1:-1])
+        elif kind == "ansi_c_string":
+            texts.append(_ansi_c(source_of(node)[2:-1]))
+        elif kind in ("simple_expansion", "expansion"):
+            has_expansion = True
+            is_plain = node.child_count == (2 if kind == "simple_expansion" else 3)
+            value = variables.get(source_of(node.children[1]), UNKNOWN) if is_plain else UNKNOWN
+            texts.append(value if is_quoted or not re.search(r"\s", value) else UNKNOWN)
+            bare += "" if is_quoted else texts[-1]
+        elif node.child_count:
+            texts.append(UNKNOWN)
+        elif is_quoted:
+            texts.append(re.sub(r'\\([$`"\\])|\\\n', r"\1", source_of(node)))
+        else:
+            texts.append(re.sub(r"\\(.)|\\\n", r"\1", source_of(node)))
+            bare += re.sub(r"(?s)\\.", "", source_of(node))
+    has_pattern = any(each in bare for each in "*?") or any(a in bare and b in bare for a, b in ("[]", "{,"))
+    # Taking the text of each of many nested words would be quadratic.
+    is_short = nodes[-1].end_byte - nodes[0].start_byte <= LONGEST_PATH
+    source = "".join(map(source_of, nodes)) if is_short else "..."
+    return Word("".join(texts), line_of(nodes[0]), source, has_expansion, has_pattern)
+
+
+def read_words(nodes: "list[Node]", variables: Mapping[str, str], script: bytes) -> list[Word]:
+    """The grammar ends a word at a continued line and at some quotes, where bash does not."""
+    groups: list[list[Node]] = []
+    for node in nodes:
+        if groups and not script[groups[-1][-1].end_byte : node.start_byte].replace(b"\\\n", b""):
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+    return [read_word(group, variables) for group in groups]
+
+
+def _ansi_c(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape[0][1] in "xuU" and len(escape[0]) > 2:
+            return chr(min(int(escape[0][2:], 16), 0xD7FF))
+        return codecs.decode(escape[0], "unicode_escape")
+
+    return re.sub(
+        r"""\\([0-3]?[0-7]{1,2}|x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|[abfnrtv\\'"])""", character, text
+    )
