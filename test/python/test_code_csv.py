@@ -1,0 +1,222 @@
+"""inspect_csv's code, run by real pandas, gives the clean table however the file was saved."""
+
+import pandas as pd
+import pytest
+
+from pgguard.code.csv_layout import UnreadableCsv, inspect_csv
+from pgguard.code.csv_records import MAX_BYTES
+
+CLEAN = """\
+city,zip,country,day,units,price
+Köln,01067,DE,2024-02-01,1200,1234.5
+Windhoek,10005,NA,2024-03-25,3,-0.25
+Orléans,45000,FR,2024-12-05,40,
+"""
+GERMAN = """\
+city;zip;country;day;units;price
+Köln;01067;DE;01.02.2024;1.200;1.234,50
+Windhoek;10005;NA;25.03.2024;3;-0,25
+Orléans;45000;FR;05.12.2024;40;
+"""
+EXPECTED = pd.DataFrame(
+    {
+        "city": ["Köln", "Windhoek", "Orléans"],
+        "zip": ["01067", "10005", "45000"],
+        "country": ["DE", "NA", "FR"],
+        "day": pd.to_datetime(["2024-02-01", "2024-03-25", "2024-12-05"]),
+        "units": [1200, 3, 40],
+        "price": [1234.5, -0.25, None],
+    }
+)
+HEADER = CLEAN.splitlines(keepends=True)[0]
+
+
+def prices(first, second):
+    return CLEAN.replace("1234.5", first).replace("-0.25", second)
+
+
+def days(first, second, third):
+    return CLEAN.replace("2024-02-01", first).replace("2024-03-25", second).replace("2024-12-05", third)
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "german": GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
+    "windows-1252": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "cr": ("Sales\n\n" + CLEAN).replace("\n", "\r"),
+    "crlf and a title": ("\nSales\n\n" + CLEAN).replace("\n", "\r\n"),
+    "sep line": ("sep=;\n" + GERMAN).encode("utf-8-sig"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": CLEAN.replace("\n", "\n\n"),
+    "empty rows": GERMAN.replace("\n", "\n;;;\n \n;;;;;\n"),
+    "many empty rows": "Sales\n" + GERMAN.replace("\n", "\n\n" + ";;;;;\n" * 15) + "Source: shop\n",
+    "many short empty rows": GERMAN.replace("\n", ";\n" + ";;\n" * 15),
+    "titles": "Sales, by city;;;;;\nExported:;01.01.2025;;;;\n;;;;;\n" + GERMAN,
+    "titles with commas": "Sales, by city\nPrinted,2025-01-01\n" + CLEAN,
+    "title of two lines": '"Sales\nby city"\n' + CLEAN,
+    "total": CLEAN + "Total,,,,1243,1234.25\n",
+    "total without a label": CLEAN + ",,,,1243,1234.25\n",
+    "total and notes": GERMAN + "Summe;;;;1.243;1.234,25\n\nAlle Preise netto\nQuelle: Kasse;;;;;\n",
+    "repeated header": CLEAN.replace("Orl", HEADER + "Orl"),
+    "many repeated headers": CLEAN.replace("Orl", HEADER * 30 + "Orl"),
+    "trailing separators": GERMAN.replace("\n", ";\n"),
+    "trailing separators in rows": HEADER + CLEAN.removeprefix(HEADER).replace("\n", ",\n"),
+    "trailing separator in the header": CLEAN.replace("price", "price,"),
+    "empty first column": "".join("," + line for line in CLEAN.splitlines(keepends=True)),
+    "padded": GERMAN.replace(";", " ; ").replace("\n", "\xa0\n"),
+    "space before quotes": CLEAN.replace(",", ", ").replace("DE", '"DE"'),
+    "missing value": CLEAN.replace("40,\n", "40,n/a\n"),
+    "dollars": prices('"$1,234.50"', "($0.25)"),
+    "euros": prices('"1 234,50 €"', '"−0,25 €"'),
+    "francs": prices("CHF 1'234.50", "CHF 0.25-"),
+    "month first": days("2/1/2024", "3/25/2024", "12/5/2024"),
+    "short years": days("01/02/24", "25/03/24", "05/12/24"),
+    "mixed dates": days("1 Feb 2024", "25/03/2024 12:00 AM", "2024-12-05"),
+}
+
+
+@pytest.fixture
+def inspect(tmp_path):
+    def inspect(content, **options):
+        path = tmp_path / "t.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return inspect_csv(path, "t.csv", **options)
+
+    return inspect
+
+
+@pytest.fixture
+def read(inspect, tmp_path):
+    def read(content, **options):
+        scope = {}
+        exec(inspect(content, **options).read_code.replace("/data/", f"{tmp_path}/", 1), scope)
+        return scope["df"]
+
+    return read
+
+
+@pytest.mark.parametrize("variant", SAME_TABLE)
+def test_gives_the_clean_table(read, variant):
+    pd.testing.assert_frame_equal(read(SAME_TABLE[variant]), EXPECTED)
+
+
+@pytest.mark.parametrize("variant", ["clean", "german", "utf-16", "titles", "total", "empty rows", "missing value"])
+def test_one_call_where_it_suffices(inspect, variant):
+    first, second = inspect(SAME_TABLE[variant]).read_code.splitlines()
+    assert first == "import pandas as pd"
+    assert second.startswith("df = pd.read_csv('/data/t.csv', ")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a,b\nx,1.234\n", {"a": ["x"], "b": [1.234]}),
+        ("a\n1\n2\n", {"a": [1, 2]}),
+        ('a,b\r\n"x\r\n\r\ny",1\r\n,\r\nz,2\r\n', {"a": ["x\n\ny", "z"], "b": [1, 2]}),
+        ("a;b\n1,5;2.25\n", {"a": [1.5], "b": [2.25]}),
+        ("a,b\n12%,TRUE \n7.5%,false\n", {"a": [12, 7.5], "b": [True, False]}),
+        ("a,b\n$1,12345678901234567\n€2,1\n", {"a": ["$1", "€2"], "b": ["12345678901234567", "1"]}),
+        (",a\n0,x\n1,y\n", {"column_1": [0, 1], "a": ["x", "y"]}),
+        ("a,,a\nx,y,z\n", {"a": ["x"], "column_2": ["y"], "a_2": ["z"]}),
+        ("land,2023,2024\nDE,1,2\n", {"land": ["DE"], "2023": [1], "2024": [2]}),
+        ("firm,land,n\nBP,UK,1\nTotal,FR,1\n", {"firm": ["BP", "Total"], "land": ["UK", "FR"], "n": [1, 1]}),
+        ("a,n\nx,1\ny,2\nTotal,3\n", {"a": ["x", "y"], "n": [1, 2]}),
+        ("a\n2024-01-01T12:00:00+02:00\n", {"a": [pd.Timestamp("2024-01-01T10:00Z")]}),
+    ],
+)
+def test_values(read, content, expected):
+    assert read(content).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "value"),
+    [
+        ("a;b\nx;1.234\n", "line 2: '1.234' in column 'b'.*--decimal", {"decimal": ","}, 1234),
+        ("a\tb\nx\t1.234\n", "line 2: '1.234'.*--decimal", {"decimal": "."}, 1.234),
+        ('a,b\nx,"1,234"\n', "line 2: '1,234'.*--decimal", {"decimal": "."}, 1234),
+        ("a;b\nx;1.5\ny;2,5\n", "line 3: '2,5' and '1.5' on line 2", {"decimal": "."}, "1.5"),
+        ("a,b\nx,01/02/2024\n", "line 2: '01/02/2024'.*--date-order", {"day_first": True}, pd.Timestamp(2024, 2, 1)),
+        ("a,b\nx,01/02/2024\n", "line 2: '01/02/2024'.*--date-order", {"day_first": False}, pd.Timestamp(2024, 1, 2)),
+        ("a,c;b\nx,y;z\n", "line 1: 'a,c;b'.*--separator", {"separator": ";"}, "z"),
+        ("b\n1,5\n2,5\n", "line 2: '1,5'.*--separator", {"separator": ";"}, 1.5),
+        ("a,b\nx,Москва\n".encode("cp1251"), "line 2: .*--encoding", {"encoding": "cp1251"}, "Москва"),
+    ],
+)
+def test_an_option_settles_what_is_ambiguous(read, content, message, options, value):
+    with pytest.raises(UnreadableCsv, match=message):
+        read(content)
+    assert read(content, **options)["b"][0] == value
+
+
+def test_the_last_row_can_decide(read):
+    assert read("a;b\n" + "01/02/2024;1.234\n" * 2000 + "13/02/2024;0,5\n").iloc[0].tolist() == [
+        pd.Timestamp(2024, 2, 1),
+        1234,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n;;\n", "is empty"),
+        ("a,b\n", "no rows below the header"),
+        (b"PK\x03\x04\x14\x00", "xlsx"),
+        (bytes(range(128)), "binary data"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '3,4,5' has 3 cells, but the header on line 1 has 2"),
+        ("a,b,c\n1,2,3\n4,5,6\n7\n", "line 4: '7' has 1 cells"),
+        ('a,b\n1,"x\n2,y\n', "line 2: .*never closed"),
+        ('a,b\n1,"x\n2,"y"\n', "line 2: .*not closed"),
+        ("x,1.5\ny,2.5\n", "line 1: 'x,1.5' looks like data"),
+        ("a,n\nx,1\ny,2\nTotal,9\n", "line 4: 'Total,9' looks like a total"),
+        ("a\nä\n".encode() + b"\xe4\n", "line 3: .*--encoding"),
+    ],
+)
+def test_refuses_what_is_no_table(inspect, content, message):
+    with pytest.raises(UnreadableCsv, match=message):
+        inspect(content)
+
+
+@pytest.mark.parametrize("option", ["separator", "decimal", "encoding"])
+def test_refuses_a_wrong_option(inspect, option):
+    with pytest.raises(UnreadableCsv, match=f"--{option} .*'nonsense'"):
+        inspect(CLEAN, **{option: "nonsense"})
+
+
+def test_refuses_what_it_cannot_open(tmp_path):
+    with (tmp_path / "big").open("wb") as big:
+        big.truncate(MAX_BYTES + 1)
+    for name, message in [("big", "limit is 32 MB"), (".", "not a regular file"), ("absent", "No such file")]:
+        with pytest.raises(UnreadableCsv, match=message):
+            inspect_csv(tmp_path / name, "t.csv")
+
+
+def test_notes_say_what_was_skipped_or_assumed(inspect):
+    assert inspect(CLEAN).notes == []
+    assert inspect("Sales\na;b;c\n1.200;0,5;1\n3;-;ask\nTotal;;\n").notes == [
+        "skipped line 1 above the header: 'Sales'",
+        "skipped line 5 below the data: 'Total'",
+        "column 'a': read '1.200' like '0,5' on line 3",
+        "column 'b': read '-' as missing",
+        "column 'c' stays text: 'ask' on line 4 is neither a number nor a date",
+    ]
+
+
+def test_description(inspect):
+    layout = inspect(GERMAN)
+    for part in (layout.read_code, "3 rows", "- 'zip': text", "- 'day': datetime", "- 'price': number", "'Köln'"):
+        assert part in layout.description
+
+
+def test_names_and_cells_stay_short_text(inspect, read):
+    name = "x'}); raise SystemExit #\\"
+    content = f'{name},{"n" * 5000}\n$1,"one\n```\n{"y" * 5000}"\n'
+    assert read(content).to_dict("list") == {name: [1], "n" * 77 + "...": ["one\n```\n" + "y" * 5000]}
+    description = inspect(content).description
+    assert len(description) < 2000
+    assert description.splitlines().count("```") == 1
