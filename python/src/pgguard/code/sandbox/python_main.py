@@ -1,0 +1,194 @@
+"""Runs inside the sandbox: executes the script and writes a report, which the parent does not trust.
+
+The report is the line "started", a line with its kind, and the rest. A result is JSON in which each object has one
+key, the name of a type. Every import here delays every run, so a type is looked for only if its module is loaded.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import errno
+import os
+import site
+import sys
+from _json import encode_basestring
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+SCRIPT = "/run/script"
+MAX_DEPTH = 50
+
+
+class NotPlain(Exception):
+    pass
+
+
+class TooLarge(Exception):
+    pass
+
+
+def is_a(value: object, module: str, *names: str) -> bool:
+    return module in sys.modules and isinstance(value, tuple(getattr(sys.modules[module], name) for name in names))
+
+
+class Encoder:
+    """Gives up as soon as the text must be larger than `room`."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+
+    def encode(self, value: Any, depth: int = 0) -> str:
+        if depth > MAX_DEPTH:
+            raise NotPlain(f"itself, or more than {MAX_DEPTH} levels")
+        text = self.scalar(value)
+        self.room -= 1 if text is None else len(text)
+        if self.room < 0:
+            raise TooLarge
+        return text or self.container(value, depth + 1)
+
+    def scalar(self, value: Any) -> str | None:
+        if value is None or is_a(value, "pandas._libs", "NaTType") or is_a(value, "pandas._libs.missing", "NAType"):
+            return "null"
+        if isinstance(value, str):
+            return encode_basestring(value)
+        if isinstance(value, bool):
+            return "true" if value else "false"
+        if isinstance(value, int):
+            return int.__repr__(value) if value.bit_length() <= 64 else tagged("int", hex(value))
+        if isinstance(value, float):
+            return float.__repr__(value) if abs(value) < float("inf") else tagged("float", float.__repr__(value))
+        if isinstance(value, bytes | bytearray):
+            return tagged("bytes", value.hex())
+        if is_a(value, "numpy", "generic"):
+            return self.scalar(from_numpy(value))
+        if is_a(value, "decimal", "Decimal"):
+            return tagged("decimal", str(value))
+        for name in "datetime", "date", "time":
+            if is_a(value, "datetime", name):
+                return tagged(name, value.isoformat())
+        if is_a(value, "datetime", "timedelta"):
+            return tagged("timedelta", f"{value.days} {value.seconds} {value.microseconds}")
+        if is_a(value, "pandas", "Period", "Interval") or is_a(value, "fractions", "Fraction"):
+            return encode_basestring(str(value))
+        if is_a(value, "numpy", "dtype") or is_a(value, "pandas.api.extensions", "ExtensionDtype"):
+            return encode_basestring(str(value))
+        return None
+
+    def container(self, value: Any, depth: int) -> str:
+        if is_a(value, "pandas", "DataFrame", "Series"):
+            return self.table(value, depth)
+        if isinstance(value, dict):
+            return '{"dict":' + self.array((part for pair in value.items() for part in pair), depth) + "}"
+        for kind in tuple, set, frozenset:
+            if isinstance(value, kind):
+                return f'{{"{kind.__name__}":{self.array(value, depth)}}}'
+        if is_a(value, "numpy", "ndarray"):
+            array = sys.modules["numpy"].asarray(value)
+            if is_a(value, "numpy.ma", "MaskedArray"):
+                return self.encode(value.tolist(), depth)
+            return self.array(array, depth) if array.ndim else self.encode(array[()], depth)
+        if (
+            isinstance(value, (list, range, type({}.keys()), type({}.values()), type({}.items())))
+            or is_a(value, "collections", "deque")
+            or is_a(value, "pandas", "Index")
+            or is_a(value, "pandas.api.extensions", "ExtensionArray")
+        ):
+            return self.array(value, depth)
+        raise NotPlain(f"a value of type {type(value).__name__}")
+
+    def array(self, items: Iterable[Any], depth: int) -> str:
+        return "[" + ",".join([self.encode(item, depth) for item in items]) + "]"
+
+    def table(self, value: Any, depth: int) -> str:
+        """Column by column, so that each keeps its type."""
+        is_series = value.ndim == 1
+        frame = value.to_frame("value" if value.name is None else value.name) if is_series else value
+        index, columns = frame.index, []
+        # Unnamed integers are row numbers, left over from filtering or sorting.
+        if index.nlevels > 1 or index.name is not None or (len(index) and index.dtype.kind not in "iu"):
+            for level, name in enumerate(index.names):
+                unnamed = "index" if index.nlevels == 1 else f"level_{level}"
+                columns.append((unnamed if name is None else name, index.get_level_values(level)))
+        columns += frame.items()
+
+        encoded = []
+        for label, cells in columns:
+            name = "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+            source = cells.to_numpy() if cells.dtype == "float32" else cells
+            values = self.array((None if gap else cell for cell, gap in zip(source, cells.isna(), strict=True)), depth)
+            encoded.append(f"[{encode_basestring(name)},{encode_basestring(str(cells.dtype))},{values}]")
+        return '{"frame":[' + ",".join(encoded) + "]}"
+
+
+def tagged(kind: str, text: str) -> str:
+    return f'{{"{kind}":"{text}"}}'
+
+
+def from_numpy(value: Any) -> object:
+    if value.dtype.kind == "f":
+        # By its shortest text, so that a float32 of 0.1 stays 0.1.
+        return float(str(value))
+    if value.dtype.kind in "mM" and value.dtype.name.endswith(("[ns]", "[ps]", "[fs]", "[as]")):
+        value = value.astype(f"{value.dtype.kind}8[us]")
+    if value.dtype.kind == "c":
+        raise NotPlain("a value of type complex")
+    return value.item()
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        return "memory\n"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+        return "disk\n"
+    line, text, trace = 0, str(error), error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == SCRIPT:
+            line = trace.tb_lineno
+        trace = trace.tb_next
+    if isinstance(error, SyntaxError) and error.filename == SCRIPT:
+        line, text = error.lineno or 0, error.msg
+    return f"error\n{line}\n{type(error).__name__}{': ' if text else ''}{text[:1000]}"
+
+
+def run(room: int) -> str:
+    script = sys.modules["__main__"] = type(sys)("__main__")
+    try:
+        with open(SCRIPT, encoding="utf-8-sig") as file:
+            code = compile(file.read(), SCRIPT, "exec", dont_inherit=True)
+        try:
+            exec(code, vars(script))
+        except SystemExit as stop:
+            if stop.code not in (None, 0):
+                raise
+        return f"result\n{Encoder(room).encode(script.result)}" if "result" in vars(script) else "no result\n"
+    except NotPlain as error:
+        return f"not plain\n{str(error)[:1000]}"
+    except TooLarge:
+        return "too large\n"
+    except BaseException as error:
+        return describe(error)
+
+
+def main() -> None:
+    report, room, pid = int(sys.argv[1]), int(sys.argv[2]), os.getpid()
+    os.write(report, b"started\n")
+    sys.path += sys.argv[3:]
+    sys.argv = [SCRIPT]
+    site.setquit()
+    os.environ.clear()
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    # Python ignores it, which would let a script pass over a file that is too large.
+    _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
+
+    text = run(room)
+    # A fork of the script ends up here too.
+    if os.getpid() == pid:
+        with open(report, "wb") as file:
+            file.write(text.encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()
