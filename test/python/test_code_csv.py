@@ -5,6 +5,8 @@ import pytest
 
 from pgguard.code.csv_layout import UnreadableCsv, inspect_csv
 from pgguard.code.csv_records import MAX_BYTES
+from pgguard.code.policy import Policy
+from pgguard.code.python_check import check_python
 
 CLEAN = """\
 city,zip,country,day,units,price
@@ -59,6 +61,12 @@ SAME_TABLE = {
     "titles": "Sales, by city;;;;;\nExported:;01.01.2025;;;;\n;;;;;\n" + GERMAN,
     "titles with commas": "Sales, by city\nPrinted,2025-01-01\n" + CLEAN,
     "title of two lines": '"Sales\nby city"\n' + CLEAN,
+    "title of two lines in the second cell": ',"Sales\nby city"\n' + CLEAN.replace("\n", "\n,,\n"),
+    "units": CLEAN.replace("price\n", "price\n,,,,pcs,[EUR]\n"),
+    "units and many empty rows": CLEAN.replace("price\n", "price\n-,,,,-,$\n" + ",,\n" * 30) + "End of report\n",
+    "units and a repeated header": CLEAN.replace("price\n", "price\n,,,,pcs,$\n" + HEADER),
+    "markdown fence": f"```csv\n{CLEAN}```\n",
+    "spreadsheet error": CLEAN.replace("40,\n", "40,#DIV/0!\n"),
     "total": CLEAN + "Total,,,,1243,1234.25\n",
     "total without a label": CLEAN + ",,,,1243,1234.25\n",
     "total and notes": GERMAN + "Summe;;;;1.243;1.234,25\n\nAlle Preise netto\nQuelle: Kasse;;;;;\n",
@@ -94,7 +102,9 @@ def inspect(tmp_path):
 def read(inspect, tmp_path):
     def read(content, **options):
         scope = {}
-        exec(inspect(content, **options).read_code.replace("/data/", f"{tmp_path}/", 1), scope)
+        code = inspect(content, **options).read_code
+        assert check_python(code, Policy(), ["t.csv"]) == []
+        exec(code.replace("/data/", f"{tmp_path}/", 1), scope)
         return scope["df"]
 
     return read
@@ -117,6 +127,8 @@ def test_one_call_where_it_suffices(inspect, variant):
     [
         ("a,b\nx,1.234\n", {"a": ["x"], "b": [1.234]}),
         ("a\n1\n2\n", {"a": [1, 2]}),
+        ("Sales\nby day\n\na\n1\n2\n", {"a": [1, 2]}),
+        ("a,b\nx,1\n```\n", {"a": ["x"], "b": [1]}),
         ('a,b\r\n"x\r\n\r\ny",1\r\n,\r\nz,2\r\n', {"a": ["x\n\ny", "z"], "b": [1, 2]}),
         ("a;b\n1,5;2.25\n", {"a": [1.5], "b": [2.25]}),
         ("a,b\n12%,TRUE \n7.5%,false\n", {"a": [12, 7.5], "b": [True, False]}),
@@ -143,6 +155,8 @@ def test_values(read, content, expected):
         ("a,b\nx,01/02/2024\n", "line 2: '01/02/2024'.*--date-order", {"day_first": True}, pd.Timestamp(2024, 2, 1)),
         ("a,b\nx,01/02/2024\n", "line 2: '01/02/2024'.*--date-order", {"day_first": False}, pd.Timestamp(2024, 1, 2)),
         ("a,c;b\nx,y;z\n", "line 1: 'a,c;b'.*--separator", {"separator": ";"}, "z"),
+        ('a,b\n"1,2",1.234\n', "line 2: '1.234'.*--decimal", {"decimal": "."}, 1.234),
+        ("b\nDoe, Jane\nRoe, Al\n", "line 1: 'b'.*--separator ';' for one", {"separator": ";"}, "Doe, Jane"),
         ("b\n1,5\n2,5\n", "line 2: '1,5'.*--separator", {"separator": ";"}, 1.5),
         ("a,b\nx,Москва\n".encode("cp1251"), "line 2: .*--encoding", {"encoding": "cp1251"}, "Москва"),
     ],
@@ -151,6 +165,11 @@ def test_an_option_settles_what_is_ambiguous(read, content, message, options, va
     with pytest.raises(UnreadableCsv, match=message):
         read(content)
     assert read(content, **options)["b"][0] == value
+
+
+@pytest.mark.parametrize("word", ["A3", "#5", "printed"])
+def test_a_last_row_with_missing_values_is_data(read, word):
+    assert read(f"a,b\n1,x\n2,y\n{word},\n")["a"].tolist() == ["1", "2", word]
 
 
 def test_the_last_row_can_decide(read):
@@ -167,6 +186,8 @@ def test_the_last_row_can_decide(read):
         ("\n;;\n", "is empty"),
         ("a,b\n", "no rows below the header"),
         (b"PK\x03\x04\x14\x00", "xlsx"),
+        ('{"a":1,"b":2}\n{"a":2,"b":3}\n', "JSON"),
+        ("first name\n\nAnn\nBob\n", "line 1: 'first name' may be a title"),
         (bytes(range(128)), "binary data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '3,4,5' has 3 cells, but the header on line 1 has 2"),
         ("a,b,c\n1,2,3\n4,5,6\n7\n", "line 4: '7' has 1 cells"),

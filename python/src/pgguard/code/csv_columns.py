@@ -151,8 +151,10 @@ class Typist:
         if own := _only(survey, survey.decimal_evidence(), "decimal marks", option):
             return own
         others = {mark: cell for other in self.surveys for mark, cell in other.decimal_evidence().items()}
-        if self.separator == "," and "," not in others and not any("," in cell.text for cell in marked):
-            return "."
+        if self.separator == "," and not any("," in cell.text for cell in marked):
+            if "," not in others:
+                return "."
+            others["."] = marked[0]  # The separator speaks for the point, and "1,2" may be a list.
         return self._borrow(survey, marked[0], others, "may hold a decimal mark or a thousands separator", option)
 
     def _date(self, survey: Survey) -> Column:

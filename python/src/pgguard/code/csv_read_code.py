@@ -18,7 +18,10 @@ def write_read_code(table: Table, columns: list[Column], name: str) -> str:
     direct = [column for column in columns if not filtered and _pandas_reads(column, decimal)]
     converted = [column for column in columns if column not in direct]
 
-    arguments = _file_arguments(table, name) + _shape_arguments(table, columns, filtered)
+    # skiprows can lose count in a quoted line break, so such titles are skipped line by line.
+    by_hand = table.header.line != table.header.position + 1
+    opening, arguments = _opening(table, name, by_hand)
+    arguments += _shape_arguments(table, columns, filtered, table.header.position if by_hand else 0)
     if decimal == "," and any(column.decimal for column in direct):
         arguments.append("decimal=','")
     if any(column.grouped for column in direct):
@@ -32,7 +35,7 @@ def write_read_code(table: Table, columns: list[Column], name: str) -> str:
     arguments.append("keep_default_na=False")
     arguments.append(f"na_values={missing!r}" if any(column.missing for column in direct) else "na_values=['']")
 
-    lines = ["import pandas as pd", f"df = pd.read_csv({', '.join(arguments)})"]
+    lines = ["import pandas as pd", *opening, f"df = pd.read_csv({', '.join(arguments)})"]
     if filtered:
         lines.append("df = df[df.fillna('').apply(lambda cells: cells.str.strip() != '').any(axis=1)]")
         if table.repeated_headers:
@@ -54,32 +57,36 @@ def _pandas_reads(column: Column, decimal: str) -> bool:
     return not column.decorated and column.decimal in (None, decimal)
 
 
-def _file_arguments(table: Table, name: str) -> list[str]:
+def _opening(table: Table, name: str, by_hand: bool) -> tuple[list[str], list[str]]:
+    """The statements before the call, and its first arguments."""
     source = table.source
-    path = repr(f"/data/{name}")
-    encoding = f"encoding={source.encoding!r}"
-    # Python's own open turns every line ending into \n.
-    arguments = [f"open({path}, {encoding})"] if source.odd_line_ends else [path, encoding]
+    statements = []
+    arguments = [repr(f"/data/{name}"), f"encoding={source.encoding!r}"]
+    opened = f"open({', '.join(arguments)})"  # Python's own open turns every line ending into \n.
+    if by_hand:
+        statements = [f"file = {opened}", f"for _ in range({table.header.line - 1}):", "    file.readline()"]
+        arguments = ["file"]
+    elif source.odd_line_ends:
+        arguments = [opened]
     arguments.append(f"sep={source.separator!r}")
     if name.lower().endswith(_ARCHIVES):
         arguments.append("compression=None")
     if table.spaced:
         arguments.append("skipinitialspace=True")
-    return arguments
+    return statements, arguments
 
 
-def _shape_arguments(table: Table, columns: list[Column], filtered: bool) -> list[str]:
+def _shape_arguments(table: Table, columns: list[Column], filtered: bool, consumed: int) -> list[str]:
+    """pandas counts rows from the end of the `consumed` records."""
     names = [column.name for column in columns]
-    own_names = names != table.header.cells or table.has_extra_cells
-    above = table.header.position + own_names
-    if filtered and table.repeated_headers:  # The header becomes the first row, to compare the others with.
-        own_names, above = True, table.header.position
-    inner = [] if filtered else sorted(table.empty_rows + table.repeated_headers)
+    header_is_row = filtered and bool(table.repeated_headers)  # To compare the other rows with.
+    own_names = header_is_row or names != table.header.cells or table.has_extra_cells
+    above = table.header.position - consumed + (own_names and not header_is_row)
+    inner = [] if filtered else table.empty_rows + table.repeated_headers
+    units = [] if table.units_row is None else [table.units_row]
     arguments = []
-    if inner:
-        arguments.append(
-            f"skiprows=[*range({above}), *{inner}]" if above > 9 else f"skiprows={[*range(above), *inner]}"
-        )
+    if inner or units:
+        arguments.append(f"skiprows={[*range(above), *sorted(at - consumed for at in inner + units)]}")
     elif above:
         arguments.append(f"skiprows={above}")
     if own_names:
@@ -88,7 +95,8 @@ def _shape_arguments(table: Table, columns: list[Column], filtered: bool) -> lis
         arguments.append(f"usecols={table.kept!r}")
     if filtered:
         # Blank lines count as rows too, so that nrows is exact.
-        arguments += ["skip_blank_lines=False", f"nrows={table.last_position + own_names - above}"]
+        rows = table.last_position - table.header.position + header_is_row - len(units)
+        arguments += ["skip_blank_lines=False", f"nrows={rows}"]
     elif table.has_footer:
         arguments.append(f"nrows={table.rows}")
     return arguments

@@ -37,6 +37,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 # Western words have few accents in a row and no symbol inside; other code pages read as Windows-1252 do.
 _NOT_WESTERN = re.compile("[À-ÿ]{4}|[A-Za-z][ƒ†‡ˆ‰˜¡£¤¥¦§¨¯±³¸¹¾¿][a-z]")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*$', re.IGNORECASE | re.MULTILINE)
+_MARKUP = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _END = "\x00"  # No file that gets as far as parsing holds it.
 
@@ -71,6 +72,7 @@ class Source:
     encoding: str
     separator: str
     odd_line_ends: bool  # pandas would miscount its lines, or keep a CR in a cell.
+    separator_is_guessed: bool = False
 
     def records(self) -> Iterator[Record]:
         """Numbered as pandas' skiprows counts them, without a `sep=` line."""
@@ -118,13 +120,16 @@ def open_source(path: Path, separator: str | None, encoding: str | None) -> Sour
         raise UnreadableCsv(
             f"line {line}: {shown(control[0])} is binary data, not text; save the table as CSV, or give --encoding"
         )
+    if _MARKUP.match(text):
+        raise UnreadableCsv("the file is JSON, XML or HTML; save the table as CSV")
     odd_line_ends = "\r" in text and (
         text.count("\r") != text.count("\r\n") or any("\r" in quoted[0] for quoted in _QUOTED.finditer(text))
     )
     source = Source(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, ",", odd_line_ends)
     if separator is None:
-        declared = _SEPARATOR_LINE.match(source.text)
-        separator = declared[1] if declared else _find_separator(source)
+        if not (declared := _SEPARATOR_LINE.match(source.text)):
+            return replace(source, separator=_find_separator(source), separator_is_guessed=True)
+        separator = declared[1]
     separator = "\t" if separator in ("tab", r"\t") else separator
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n \x00':
         raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")

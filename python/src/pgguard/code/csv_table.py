@@ -20,6 +20,7 @@ _TOTAL = re.compile(
     r"( général| general)?( ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[-–%$€£¥]|\[.{1,15}\]|\(\D{1,15}\)|°[CF]|[kmc]?[gm]|m?[sl]|h|min|kWh?|pcs|USD|EUR|GBP|CHF")
 _REMARK = re.compile(
     r"[#*©]|(source|notes?|quelle|stand)\b.*:|(generated|exported|printed|created|end of)\b|\(?\d+ (rows?|records?)\b",
     re.IGNORECASE,
@@ -38,6 +39,7 @@ class Table:
     last_position: int = 0
     empty_rows: list[int] = field(default_factory=list)  # Those that pandas does not skip by itself.
     repeated_headers: list[int] = field(default_factory=list)
+    units_row: int | None = None
     has_footer: bool = False
     has_extra_cells: bool = False
     spaced: bool = False
@@ -83,10 +85,17 @@ def find_table(source: Source) -> Table:
         raise UnreadableCsv(f"line {header.line} has {width} columns, and the limit is {MAX_COLUMNS}")
     notes = [f"skipped line {title.line} above the header: {_shown(source, title)}" for title in sample[:start]]
     table = Table(source, header, [Survey() for _ in range(width)], notes, spaced=header.spaced)
+    below = [record for record in sample[start:] if record.cells != header.cells]
+    if _is_units_row(below[:3]):
+        units = below[0]
+        table.units_row = units.position
+        notes.append(f"skipped line {units.line}, which holds the columns' units: {_shown(source, units)}")
     _read_rows(table)
     if not table.rows:
         raise UnreadableCsv(f"line {header.line}: there are no rows below the header {_shown(source, header)}")
     _check_header(table)
+    if start == 1 and source.separator_is_guessed:
+        _check_not_one_column(table, sample[0])
     _name_columns(table)
     return table
 
@@ -103,13 +112,12 @@ def _count_titles(sample: list[Record]) -> int:
     """A title is much emptier than the rows, or somewhat emptier and set apart from them."""
     usual = max(median_high(len(record.filled) for record in sample), min(2, len(sample[-1].filled)))
     width = median_high(len(record.cells) for record in sample)
+    if usual == 1 and all(len(record.filled) == 1 for record in sample):
+        return _count_titles_of_one_column(sample)
     start = 0
     for at, (record, below) in enumerate(pairwise(sample[: _MAX_TITLES + 1])):
         filled = record.filled
         if len(filled) >= usual and not (filled[0].startswith("#") and len(record.cells) != width):
-            # In a table of one column, only a gap shows the title.
-            if at == 0 and usual == 1 and len(sample) > 2 and _has_gap(record, below) and " " in filled[0]:
-                return 0 if _is_value(below.filled[0]) or _has_gap(below, sample[2]) else 1
             break
         if not record.cells[0].strip() and below.cells[0].strip() and len(filled) == len(below.filled) - 1:
             break  # A header whose first column has no name.
@@ -127,6 +135,22 @@ def _count_titles(sample: list[Record]) -> int:
     return start
 
 
+def _count_titles_of_one_column(sample: list[Record]) -> int:
+    """Only a gap shows them, and only values show where the header is."""
+    gaps = [at for at in range(1, min(len(sample), 5)) if _has_gap(sample[at - 1], sample[at])]
+    if len(gaps) != 1 or gaps[0] + 1 == len(sample) or _is_value(sample[gaps[0]].filled[0]):
+        return 0
+    [start] = gaps
+    if _is_value(sample[start + 1].filled[0]):
+        return start
+    if start == 1:
+        raise UnreadableCsv(
+            f"line {sample[0].line}: {shown(sample[0].filled[0])} may be a title or the only column's name;"
+            " delete the title, or the empty line below the name"
+        )
+    return 0
+
+
 def _has_gap(above: Record, below: Record) -> bool:
     return below.position > above.position + 1
 
@@ -135,11 +159,24 @@ def _is_value(text: str) -> bool:
     return bool(as_number(text) or as_date(text))
 
 
+def _is_units_row(rows: list[Record]) -> bool:
+    """The first row holds nothing but units, and one of them stands above numbers."""
+    return (
+        len(rows) > 1
+        and all(_UNIT.fullmatch(text) for text in rows[0].filled)
+        and any(
+            unit.strip() and all(as_number(cell.strip()) for cell in below)
+            for unit, *below in zip(*(row.cells for row in rows), strict=False)
+        )
+        and not any(_UNIT.fullmatch(text) for row in rows[1:] for text in row.filled[:1])
+    )
+
+
 def _read_rows(table: Table) -> None:
     """The last records wait until the rows above show whether they belong to the table."""
     tail: deque[Record] = deque()
     for record in table.source.records():
-        if record.position <= table.header.position:
+        if record.position <= table.header.position or record.position == table.units_row:
             continue
         if not "".join(record.cells).strip():
             if record.cells:
@@ -187,12 +224,16 @@ def _is_footer(table: Table, record: Record, above: list[Record]) -> bool:
     if as_number(label) and only_numbers and not record.cells[0].strip():
         return len(rows) > 1 and all(row.cells[0].strip() for row in rows) and _adds_up(table, record)
     short = len(record.cells) < table.width
-    if _REMARK.match(label) and (short or not rest) and not any(_REMARK.match(row.filled[0]) for row in rows):
+    # A row of full width with one word in it is data with missing values.
+    prose = " " in label or ":" in label
+    if _REMARK.match(label) and (short or (prose and not rest)) and not any(_REMARK.match(r.filled[0]) for r in rows):
         return True
     if rest or table.width == 1 or _is_value(label) or not record.cells[0].strip():
         return False
     among_values = all(_is_value(row.cells[0].strip()) for row in rows)
-    return among_values or (set_apart and " " in label) or (short and len(label.split()) > 3)
+    if short and (among_values or len(label.split()) > 3 or not any(map(str.isalnum, label))):
+        return True
+    return prose and (among_values or set_apart)
 
 
 def _breaks_pattern(record: Record, rows: list[Record]) -> bool:
@@ -242,6 +283,17 @@ def _check_header(table: Table) -> None:
         f"line {table.header.line}: {_shown(table.source, table.header)} looks like data; put a row with a name for"
         f" each column above it, or give --separator if it is not {table.source.separator!r}"
     )
+
+
+def _check_not_one_column(table: Table, title: Record) -> None:
+    """A list of names like `Doe, Jane` also splits evenly, and its header then looks like a title."""
+    all_text = all(survey.kind == "text" for survey in table.surveys)
+    if all_text and table.width == 2 and len(title.cells) == 1 and not _has_gap(title, table.header):
+        separator = table.source.separator
+        raise UnreadableCsv(
+            f"line {title.line}: {_shown(table.source, title)} may be a title or the only column's name; give"
+            f" --separator {separator!r} for two columns, or --separator {';' if separator == ',' else ','!r} for one"
+        )
 
 
 def _name_columns(table: Table) -> None:
