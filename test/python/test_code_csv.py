@@ -76,6 +76,7 @@ SAME_TABLE = {
     "trailing separators in rows": HEADER + CLEAN.removeprefix(HEADER).replace("\n", ",\n"),
     "trailing separator in the header": CLEAN.replace("price", "price,"),
     "empty first column": "".join("," + line for line in CLEAN.splitlines(keepends=True)),
+    "empty first column and many empty rows": "".join(f",{line}\n\n" + ",,\n" * 9 for line in CLEAN.splitlines()),
     "padded": GERMAN.replace(";", " ; ").replace("\n", "\xa0\n"),
     "space before quotes": CLEAN.replace(",", ", ").replace("DE", '"DE"'),
     "missing value": CLEAN.replace("40,\n", "40,n/a\n"),

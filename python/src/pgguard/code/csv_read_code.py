@@ -40,6 +40,8 @@ def write_read_code(table: Table, columns: list[Column], name: str) -> str:
         lines.append("df = df[df.fillna('').apply(lambda cells: cells.str.strip() != '').any(axis=1)]")
         if table.repeated_headers:
             lines.append("df = df[(df.fillna('') != df.fillna('').iloc[0]).any(axis=1)]")
+        else:
+            lines.append("df = df.iloc[1:]")
         lines.append("df = df.reset_index(drop=True)")
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for column in converted:
@@ -79,9 +81,9 @@ def _opening(table: Table, name: str, by_hand: bool) -> tuple[list[str], list[st
 def _shape_arguments(table: Table, columns: list[Column], filtered: bool, consumed: int) -> list[str]:
     """pandas counts rows from the end of the `consumed` records."""
     names = [column.name for column in columns]
-    header_is_row = filtered and bool(table.repeated_headers)  # To compare the other rows with.
-    own_names = header_is_row or names != table.header.cells or table.has_extra_cells
-    above = table.header.position - consumed + (own_names and not header_is_row)
+    # Before filtering the header is a row: pandas takes the width from the first row, which must not be blank.
+    own_names = filtered or names != table.header.cells or table.has_extra_cells
+    above = table.header.position - consumed + (own_names and not filtered)
     inner = [] if filtered else table.empty_rows + table.repeated_headers
     units = [] if table.units_row is None else [table.units_row]
     arguments = []
@@ -95,7 +97,7 @@ def _shape_arguments(table: Table, columns: list[Column], filtered: bool, consum
         arguments.append(f"usecols={table.kept!r}")
     if filtered:
         # Blank lines count as rows too, so that nrows is exact.
-        rows = table.last_position - table.header.position + header_is_row - len(units)
+        rows = table.last_position - table.header.position + 1 - len(units)
         arguments += ["skip_blank_lines=False", f"nrows={rows}"]
     elif table.has_footer:
         arguments.append(f"nrows={table.rows}")
