@@ -45,7 +45,8 @@ class PathJudge:
         if place is None or _STREAMS.fullmatch(place):
             return
         if _may_be_within(place, "/out"):
-            self._written.add(place)
+            # numpy adds these endings.
+            self._written |= {place, f"{place}.npy", f"{place}.npz"}
             return
         complaint = "is read-only" if _may_be_within(place, "/data") else "is outside the output folder"
         name = posixpath.basename(place)

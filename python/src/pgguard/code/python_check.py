@@ -115,7 +115,10 @@ def check_python(code: str, policy: Policy, inputs: Collection[str]) -> list[Pro
         return problems
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.removeprefix("\ufeff"))
+            code = code.removeprefix("\ufeff")
+            tree = ast.parse(code)
+            # Only the compiler sees such errors as a return outside a function. Nothing runs.
+            compile(code, "<script>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return [_syntax_problem(error)]
     return _Check(tree, policy, inputs).problems()

@@ -72,7 +72,6 @@ _USAGES = {
     "nohup": _Usage(operands="command"),
     "setsid": _Usage(operands="command"),
     "stdbuf": _Usage("-i -o -e", operands="command"),
-    "time": _Usage(operands="command"),
     "timeout": _Usage("-k -s --kill-after --signal", operands="text command"),
     "xargs": _Usage(
         "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars", "-a --arg-file", operands="command"
@@ -108,8 +107,9 @@ def sort_arguments(binary: str, words: list[Word]) -> Arguments:
 
     usage, found = _USAGES[binary], Arguments()
     options, operands = _split(usage, words)
+    option_roles = usage.roles()
     for option, value in options:
-        found.add(usage.roles().get(option, "text"), value)
+        found.add(option_roles.get(option, "text"), value)
     given = {option for option, _ in options}
     roles = usage.operands.split()
     if roles[0] == "program" and (found.programs or given & {"-f", "--file"}):
@@ -130,7 +130,7 @@ def sort_arguments(binary: str, words: list[Word]) -> Arguments:
         else:
             found.add(role, word)
         # A word made at run time may be an option, or nothing, which moves the others.
-        if role == "program" and word.text == UNKNOWN and not word.source.startswith('"'):
+        if role == "program" and word.text == UNKNOWN and word.is_split:
             roles = ["text"]
     return found
 

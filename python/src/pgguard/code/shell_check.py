@@ -11,8 +11,9 @@ from pgguard.code.findings import Findings, unreadable
 from pgguard.code.paths import LONGEST_PATH, UNKNOWN, PathJudge
 from pgguard.code.policy import Policy
 from pgguard.code.shell_arguments import sort_arguments
-from pgguard.code.shell_syntax import Unparsable, hidden_substitutions, parse
-from pgguard.code.shell_words import Word, line_of, read_word, read_words, source_of
+from pgguard.code.shell_respelling import Unparsable
+from pgguard.code.shell_syntax import Script
+from pgguard.code.shell_words import Word, read_word, read_words
 from pgguard.outcome import Problem
 
 if TYPE_CHECKING:
@@ -49,72 +50,67 @@ _TEXT_BUILTINS = frozenset(
         "wait",
     ]
 )
-_BUILTINS = _TEXT_BUILTINS | {"builtin", "cd", "command", "time"}
+_BUILTINS = _TEXT_BUILTINS | {"builtin", "cd", "command"}
 _RUNS_TEXT = frozenset([".", "alias", "eval", "exec", "source", "trap"])
 _SETS_VARIABLES = frozenset(
     ["declare", "export", "getopts", "local", "mapfile", "read", "readarray", "readonly", "typeset", "unset"]
 )
 _PROTECTED_VARIABLE = re.compile(r"(PATH|BASH_ENV|BASH_CMDS|BASH_ALIASES|LD_PRELOAD|LD_LIBRARY_PATH|LD_AUDIT)\b")
 _BINARY_FOLDERS = ("/bin", "/usr/bin")
+_BRANCHES = ("case_statement", "command_substitution", "function_definition", "if_statement", "subshell")
 _DEEPEST = 16
 
 
 def check_shell(code: str, policy: Policy, inputs: Collection[str]) -> list[Problem]:
     """Every problem of the script, by line. `inputs` are the names of the files in /data."""
-    return unreadable(code, policy) or _Check(policy, inputs).problems(code)
+    if problems := unreadable(code, policy):
+        return problems
+    try:
+        script = Script(code)
+    except Unparsable as error:
+        return [Problem("syntax_error", error.message, error.fix, line=error.line)]
+    return _Check(script, policy, inputs).problems()
 
 
 class _Check:
-    def __init__(self, policy: Policy, inputs: Collection[str]) -> None:
+    def __init__(self, script: Script, policy: Policy, inputs: Collection[str]) -> None:
         self._binaries = policy.binaries
         self._findings = Findings()
         self._paths = PathJudge(inputs, self._findings)
-        self._functions: set[str] = set()
+        self._functions = {script.source(name) for name in _fields(script.nodes, "function_definition", "name")}
         self._variables = {"HOME": "~"}
         self._folder = ""
-        self._script = b""
+        self._is_straight = not any(node.type in _BRANCHES for node in script.nodes)
+        self._script = script
         self._trailing_words: dict[int, list[Node]] = {}
 
-    def problems(self, code: str) -> list[Problem]:
-        self._check_script(code, 0, 0)
+    def problems(self) -> list[Problem]:
+        self._learn_variables(self._script.nodes)
+        for node in self._script.nodes:
+            self._check_node(node)
         self._paths.finish()
         return self._findings.in_order()
-
-    def _check_script(self, code: str, lines_before: int, depth: int) -> None:
-        try:
-            script, nodes = parse("\n" * lines_before + code)
-        except Unparsable as error:
-            self._findings.add("syntax_error", error.line, None, error.message, error.fix)
-            return
-        self._script = script
-        self._functions |= {source_of(name) for name in _fields(nodes, "function_definition", "name")}
-        self._learn_variables(nodes)
-        for node in nodes:
-            self._check_node(node)
-        for line, hidden in hidden_substitutions(nodes, script):
-            self._findings.add(
-                "command_not_static",
-                line,
-                hidden,
-                "cannot be checked here",
-                "assign $(...) to a variable first, and use the variable",
-            )
 
     def _learn_variables(self, nodes: "list[Node]") -> None:
         """A variable is known if the script assigns it once and has no other way to set it."""
         targets = [*_fields(nodes, "variable_assignment", "name"), *_fields(nodes, "for_statement", "variable")]
-        counts = Counter(source_of(node) for node in [*targets, *(each for each in nodes if each.type == "word")])
+        counts = Counter(self._script.source(node) for node in [*targets, *(each for each in nodes if each.type == "word")])
         for node in nodes:
             if node.type == "variable_assignment":
                 name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-            elif node.type == "for_statement" and len(values := node.children_by_field_name("value")) == 1:
-                name, value = node.child_by_field_name("variable"), values[0]
+            elif node.type == "for_statement" and (values := node.children_by_field_name("value")):
+                # Of several values, the one most likely to be refused stands for all.
+                name, value = node.child_by_field_name("variable"), max(values, key=self._leads_outside)
             else:
                 continue
-            if name and value and counts[source_of(name)] == 1:
-                word = read_word([value], self._variables)
+            if name and value and counts[self._script.source(name)] == 1:
+                word = read_word([value], self._variables, self._script)
                 text = re.sub(r"[*?[{].*", UNKNOWN, word.text) if word.has_pattern else word.text
-                self._variables[source_of(name)] = text[:LONGEST_PATH]
+                self._variables[self._script.source(name)] = text[:LONGEST_PATH]
+
+    def _leads_outside(self, node: "Node") -> bool:
+        text = read_word([node], self._variables, self._script).text
+        return text.startswith(("/", "..", "~")) and not text.startswith(("/data", "/out"))
 
     def _check_node(self, node: "Node") -> None:
         match node.type:
@@ -129,7 +125,7 @@ class _Check:
                     self._assignment(word.text, word.line)
             case "variable_assignment" | "for_statement":
                 if name := node.child_by_field_name("name") or node.child_by_field_name("variable"):
-                    self._assignment(source_of(name), line_of(name))
+                    self._assignment(self._script.source(name), self._script.line(name))
             case "file_redirect":
                 self._redirection(node)
 
@@ -143,7 +139,7 @@ class _Check:
             targets = redirect.children_by_field_name("destination")
             while len(targets) > 1 and targets[0].end_byte == targets[1].start_byte:
                 del targets[0]
-            trailing += targets[1:] + redirect.children_by_field_name("argument")
+            trailing += targets[1:]
         if body := statement.child_by_field_name("body"):
             self._trailing_words.setdefault(body.end_byte, []).extend(trailing)
 
@@ -165,15 +161,14 @@ class _Check:
             return
         first, *arguments = words
         if not first.is_static or depth > _DEEPEST:
-            complaint = "is a command name that is made at run time"
+            known = first.text.replace(UNKNOWN, "...") if first.text.strip(UNKNOWN) and not first.has_expansion else None
+            complaint = "is not a fixed command name" if known else "a command's name is made at run time"
             self._findings.add(
-                "command_not_static", first.line, first.source, complaint, "write the command's name out"
+                "command_not_static", first.line, known, complaint, "write the command's name out"
             )
             return
         folder, name = posixpath.split(first.text)
         name = name if folder in _BINARY_FOLDERS else first.text
-        if name in self._functions and not depth:
-            self._paths.write_unknown_files()
         if name in _RUNS_TEXT:
             complaint = "runs commands that cannot be checked"
             self._findings.add(
@@ -204,7 +199,12 @@ class _Check:
         if arguments.writes_unknown_files or any(re.search(r">|w ", each.text) for each in arguments.programs):
             self._paths.write_unknown_files()
         if name == "cd":
-            self._folder = UNKNOWN
+            self._change_folder(words)
+
+    def _change_folder(self, words: list[Word]) -> None:
+        """Followed only if it is the script's first `cd`, and cannot be confined to a part of the script."""
+        is_certain = self._is_straight and not self._folder and len(words) == 1 and words[0].text.startswith("/")
+        self._folder = words[0].text[:LONGEST_PATH] if is_certain else UNKNOWN
 
     def _file(self, role: str, word: Word) -> None:
         for path in replace(word, text=word.text[:LONGEST_PATH]).alternatives():

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pgguard.code.paths import LONGEST_PATH, UNKNOWN
+from pgguard.code.paths import UNKNOWN
+from pgguard.code.shell_syntax import Script
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_ALTERNATIVES = 32
+_MOST_ALTERNATIVES = _MOST_PARTS = 32
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -21,7 +22,7 @@ class Word:
 
     text: str
     line: int
-    source: str = ""
+    is_split: bool = False
     has_expansion: bool = False
     has_pattern: bool = False
 
@@ -44,58 +45,47 @@ class Word:
         return done
 
 
-def source_of(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def line_of(node: "Node") -> int:
-    return node.start_point[0] + 1
-
-
-def read_word(nodes: "list[Node]", variables: Mapping[str, str]) -> Word:
+def read_word(nodes: "list[Node]", variables: Mapping[str, str], script: Script) -> Word:
     """The one word that adjacent nodes make."""
-    texts, has_expansion, bare = [], False, ""
+    texts, has_expansion, is_split, bare = [], False, False, ""
     pending = [(node, False) for node in reversed(nodes)]
     while pending:
         node, is_quoted = pending.pop()
         kind = node.type
-        if kind in ("command_name", "concatenation", "translated_string"):
+        if kind in ("command_name", "concatenation"):
             pending += [(child, False) for child in reversed(node.children)]
         elif kind == "string":
             pending += [(child, True) for child in reversed(node.children[1:-1])]
         elif kind == "raw_string":
-            texts.append(source_of(node)[1:-1])
+            texts.append(script.source(node)[1:-1])
         elif kind == "ansi_c_string":
-            texts.append(_ansi_c(source_of(node)[2:-1]))
-        elif kind in ("simple_expansion", "expansion"):
-            has_expansion = True
-            is_plain = node.child_count == (2 if kind == "simple_expansion" else 3)
-            value = variables.get(source_of(node.children[1]), UNKNOWN) if is_plain else UNKNOWN
-            texts.append(value if is_quoted or not re.search(r"\s", value) else UNKNOWN)
+            texts.append(_ansi_c(script.source(node)[2:-1]))
+        elif kind == "expansion":
+            has_expansion, is_split = True, is_split or not is_quoted
+            value = variables.get(script.source(node)[2:-1], UNKNOWN)
+            is_usable = (is_quoted or not re.search(r"\s", value)) and len(texts) < _MOST_PARTS
+            texts.append(value if is_usable else UNKNOWN)
             bare += "" if is_quoted else texts[-1]
         elif node.child_count:
             texts.append(UNKNOWN)
         elif is_quoted:
-            texts.append(re.sub(r'\\([$`"\\])|\\\n', r"\1", source_of(node)))
+            texts.append(script.source(node).replace("\\$", "$"))
         else:
-            texts.append(re.sub(r"\\(.)|\\\n", r"\1", source_of(node)))
-            bare += re.sub(r"(?s)\\.", "", source_of(node))
+            texts.append(script.source(node))
+            bare += texts[-1]
     has_pattern = any(each in bare for each in "*?") or any(a in bare and b in bare for a, b in ("[]", "{,"))
-    # Taking the text of each of many nested words would be quadratic.
-    is_short = nodes[-1].end_byte - nodes[0].start_byte <= LONGEST_PATH
-    source = "".join(map(source_of, nodes)) if is_short else "..."
-    return Word("".join(texts), line_of(nodes[0]), source, has_expansion, has_pattern)
+    return Word("".join(texts), script.line(nodes[0]), is_split, has_expansion, has_pattern)
 
 
-def read_words(nodes: "list[Node]", variables: Mapping[str, str], script: bytes) -> list[Word]:
-    """The grammar ends a word at a continued line and at some quotes, where bash does not."""
+def read_words(nodes: "list[Node]", variables: Mapping[str, str], script: Script) -> list[Word]:
+    """The grammar ends a word at some quotes and brackets, where bash does not."""
     groups: list[list[Node]] = []
     for node in nodes:
-        if groups and not script[groups[-1][-1].end_byte : node.start_byte].replace(b"\\\n", b""):
+        if groups and groups[-1][-1].end_byte == node.start_byte:
             groups[-1].append(node)
         else:
             groups.append([node])
-    return [read_word(group, variables) for group in groups]
+    return [read_word(group, variables, script) for group in groups]
 
 
 def _ansi_c(text: str) -> str:
