@@ -94,7 +94,9 @@ class _Check:
     def _learn_variables(self, nodes: "list[Node]") -> None:
         """A variable is known if the script assigns it once and has no other way to set it."""
         targets = [*_fields(nodes, "variable_assignment", "name"), *_fields(nodes, "for_statement", "variable")]
-        counts = Counter(self._script.source(node) for node in [*targets, *(each for each in nodes if each.type == "word")])
+        counts = Counter(
+            self._script.source(node) for node in [*targets, *(each for each in nodes if each.type == "word")]
+        )
         for node in nodes:
             if node.type == "variable_assignment":
                 name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
@@ -161,11 +163,11 @@ class _Check:
             return
         first, *arguments = words
         if not first.is_static or depth > _DEEPEST:
-            known = first.text.replace(UNKNOWN, "...") if first.text.strip(UNKNOWN) and not first.has_expansion else None
-            complaint = "is not a fixed command name" if known else "a command's name is made at run time"
-            self._findings.add(
-                "command_not_static", first.line, known, complaint, "write the command's name out"
+            known = (
+                first.text.replace(UNKNOWN, "...") if first.text.strip(UNKNOWN) and not first.has_expansion else None
             )
+            complaint = "is not a fixed command name" if known else "a command's name is made at run time"
+            self._findings.add("command_not_static", first.line, known, complaint, "write the command's name out")
             return
         folder, name = posixpath.split(first.text)
         name = name if folder in _BINARY_FOLDERS else first.text
