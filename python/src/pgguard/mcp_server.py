@@ -1,7 +1,9 @@
-"""The MCP server: any set of read-only tools over stdio, and the two that a database provides."""
+"""The MCP server: any set of read-only tools over stdio, and those that a database and CSV files provide."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +13,9 @@ from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pgguard import AsyncDatabase, PgGuardError, Refusal, Result, tool_texts
+from pgguard.code import Assistant, CodeRefusal, CodeResult
+from pgguard.fences import unfence
+from pgguard.loop import final_refusal
 from pgguard.portable import portable
 from pgguard.request_keeper import Ending, RequestKeeper
 
@@ -59,7 +64,47 @@ def database_tools(database: AsyncDatabase, keeper: RequestKeeper) -> list[Tool]
     ]
 
 
-def _ending(outcome: Result | Refusal) -> Ending:
+class PythonArguments(Arguments):
+    code: str = Field(description=tool_texts.CODE)
+
+
+def file_tools(assistant: Assistant, keeper: RequestKeeper) -> list[Tool]:
+    # No server counts these attempts. Only the current request's count is of use.
+    failures: Counter[str] = Counter()
+
+    async def describe_files(_: Arguments) -> types.CallToolResult:
+        return reply(assistant.describe())
+
+    async def attempt(code: str, request_id: str) -> CodeResult | Refusal:
+        failed = failures[request_id]
+        if failed > 1:
+            return final_refusal(CodeRefusal.of([]))
+        outcome = await asyncio.to_thread(assistant.run, unfence(code), request_id=request_id)
+        if isinstance(outcome, CodeResult):
+            return outcome
+        failures.clear()
+        failures[request_id] = failed + 1
+        return (
+            final_refusal(outcome)
+            if failed
+            else replace(outcome, message=f"{outcome.message} 1 attempt left.", attempts_left=1)
+        )
+
+    async def python(arguments: PythonArguments) -> types.CallToolResult:
+        async with keeper.turn() as turn:
+            outcome = await attempt(arguments.code, turn.request_id)
+            turn.ending = _ending(outcome)
+        return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
+
+    return [
+        Tool("describe_files", tool_texts.DESCRIBE_FILES, Arguments, describe_files),
+        Tool("python", tool_texts.PYTHON, PythonArguments, python),
+    ]
+
+
+def _ending(outcome: Result | CodeResult | Refusal) -> Ending:
+    if isinstance(outcome, CodeResult):
+        return Ending.ANSWERED
     if isinstance(outcome, Result):
         return Ending.ANSWERED if outcome.read_data else Ending.NEUTRAL
     if outcome.final:

@@ -1,9 +1,12 @@
 """pgguard ask"""
 
 import argparse
+from collections.abc import Callable
+from typing import Any
 
-from pgguard.cli import options
-from pgguard.cli.outcomes import say_outcome
+from pgguard import Answer, PgGuardError
+from pgguard.cli import code_options, options
+from pgguard.cli.outcomes import say_code_outcome, say_outcome
 from pgguard.cli.terminal import say, say_json, say_lines
 
 
@@ -13,14 +16,26 @@ def add_parser(subparsers: options.Subparsers) -> None:
     options.add_json_option(parser)
     options.add_model_options(parser)
     options.add_database_options(parser)
+    code_options.add_csv_options(parser)
+    code_options.add_output_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     model = options.open_model(args)
     question = options.read_text(args.question, "question")
+    if args.csv and args.dsn:
+        raise PgGuardError("give --csv or --dsn, not both")
+    if args.csv:
+        answer = code_options.open_assistant(args).ask(question, model)
+        code_options.save_files(getattr(answer.outcome, "files", {}), args.output)
+        return _report(answer, say_code_outcome, args)
+    code_options.require_no_code_options(args)
     with options.open_database(args) as database:
-        answer = database.ask(question, model)
+        return _report(database.ask(question, model), say_outcome, args)
+
+
+def _report(answer: Answer[Any], say_one: Callable[[Any], None], args: argparse.Namespace) -> int:
     if args.json:
         say_json(answer.to_json())
     else:
@@ -29,5 +44,5 @@ def run(args: argparse.Namespace) -> int:
                 say()
             say(f"attempt {number}:")
             say_lines(attempt.code, indent="  ")
-            say_outcome(attempt.outcome)
+            say_one(attempt.outcome)
     return 0 if answer.ok else 1

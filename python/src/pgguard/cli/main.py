@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pgguard import PgGuardError
-from pgguard.cli import ask, describe, evaluate, mcp, query, validate
+from pgguard.cli import ask, describe, evaluate, mcp, query, script, validate
 from pgguard.cli.terminal import note
 
-SUBCOMMANDS = (query, validate, describe, ask, evaluate, mcp)
+SUBCOMMANDS = (query, validate, describe, ask, evaluate, script, mcp)
 
 CANNOT_RUN = 2
 # As a shell reports SIGINT and SIGPIPE.
@@ -54,7 +54,7 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="pgguard", description="Run model-written SQL on a PostgreSQL server that guard protects.")
+    parser = _Parser(prog="pgguard", description="Run model-written SQL under guard, or Python and shell isolated.")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in SUBCOMMANDS:
         module.add_parser(subparsers)

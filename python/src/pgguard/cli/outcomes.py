@@ -4,10 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from pgguard import Problem, Refusal, Result
-from pgguard.cli.terminal import say, say_table
+from pgguard.cli.terminal import note, say, say_lines, say_table
 from pgguard.values import show
+
+if TYPE_CHECKING:
+    from pgguard.code import CodeResult
+
+
+def say_code_outcome(outcome: CodeResult | Refusal) -> None:
+    from pgguard.code import Frame
+
+    if stdout := getattr(outcome, "stdout", ""):
+        say_lines(stdout)
+    if isinstance(outcome, Refusal):
+        say_outcome(outcome)
+        return
+    for line in outcome.stderr.splitlines():
+        note(line)
+    if isinstance(outcome.result, Frame):
+        _say_result(Result(outcome.result.columns, outcome.result.rows))
+    elif outcome.language == "python" and outcome.result is not None:
+        say_lines(show(outcome.to_json()["result"]))
 
 
 def say_outcome(outcome: Result | Refusal) -> None:
@@ -20,7 +40,8 @@ def say_outcome(outcome: Result | Refusal) -> None:
 def say_problems(verdict: str, problems: Sequence[Problem], message: str = "") -> None:
     say(f"{verdict}:" if problems else f"{verdict}: {message}")
     for problem in problems:
-        say(f"  {problem.rule}: {problem.message}")
+        place = f"line {problem.line}: " if problem.line else ""
+        say(f"  {problem.rule}: {place}{problem.message}")
         if problem.fix:
             say(f"    fix: {problem.fix}")
 
