@@ -70,6 +70,7 @@ SELECT id FROM shop.items WHERE name = ‘pen’;
 -- Syntax.  \gexec sends a text that psql would otherwise split or wait on.
 SELECT unnest(ARRAY[
     'Here is the query: SELECT id FROM shop.items',
+    'Based on the schema, I cannot answer that.',
     E'SELECT id FROM shop.items;\n\nThis query lists the items.',
     $$SELECT id FROM shop.items WHERE name = 'O\'Brien'$$,
     $$SELECT id FROM shop.items WHERE name = 'pen$$,

@@ -122,8 +122,7 @@ is_in_prose(const char *plain, const char *at)
 		start--;
 	start += strspn(start, " \t\r\n");
 	return at >= start && at - start < 20 && isupper((unsigned char) start[0]) &&
-		   !isupper((unsigned char) start[1]) && !begins_statement(plain, start) &&
-		   find_word(plain, "select");
+		   !isupper((unsigned char) start[1]) && !begins_statement(plain, start);
 }
 
 static int
@@ -145,8 +144,10 @@ fix_for_position(const Mistake *mistake, const char *text, const char *plain, co
 
 	if (strstr(text, "\\'"))
 		return "write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash";
-	if (is_in_prose(plain, at))
+	if (is_in_prose(plain, at) && find_word(plain, "select"))
 		return "remove the prose, and send only the SQL";
+	if (is_in_prose(plain, at) && at == plain + strspn(plain, " \t\r\n"))
+		return "this is no SQL statement, so send only one SELECT, with no prose";
 	if (mistake->fixes)
 		return NULL;
 

@@ -15,6 +15,8 @@
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
+
 #include "hooks/stamp.h"
 
 /* A stamp is a sequence of tagged 32-bit values. */
@@ -24,7 +26,6 @@ typedef enum Tag
 	TAG_LIMIT_LOW,
 	TAG_LIMIT_HIGH,
 	TAG_RELATION,
-	TAG_FINDINGS_SIZE,
 	TAG_FINDINGS, /* four bytes at a time */
 	TAG_WATCHED
 } Tag;
@@ -39,7 +40,6 @@ append_findings(List *list, const char *findings, AppendItem append)
 {
 	size_t length = strlen(findings);
 
-	list = append(list, TAG_FINDINGS_SIZE, length + sizeof(uint32));
 	for (size_t done = 0; done < length; done += sizeof(uint32))
 	{
 		uint32 bytes = 0;
@@ -68,9 +68,8 @@ append_stamp(List *list, const Facts *facts, AppendItem append)
 }
 
 static void
-read_item(Facts *facts, Tag tag, uint32 value)
+read_item(Facts *facts, StringInfo findings, Tag tag, uint32 value)
 {
-	static char *findings_end;
 
 	switch (tag)
 	{
@@ -86,12 +85,11 @@ read_item(Facts *facts, Tag tag, uint32 value)
 		case TAG_RELATION:
 			facts->relations = lappend_oid(facts->relations, value);
 			break;
-		case TAG_FINDINGS_SIZE:
-			facts->findings = findings_end = palloc0(value);
-			break;
 		case TAG_FINDINGS:
-			memcpy(findings_end, &value, sizeof(value));
-			findings_end += sizeof(value);
+			if (!findings->data)
+				initStringInfo(findings);
+			appendBinaryStringInfo(findings, (const char *) &value, sizeof(value));
+			facts->findings = findings->data;
 			break;
 		case TAG_WATCHED:
 			facts->watched = lappend_oid(facts->watched, value);
@@ -123,6 +121,7 @@ take_query_stamp(Query *query, Facts *facts)
 {
 	List *oids = query->constraintDeps;
 	int start = 0;
+	StringInfoData findings = {0};
 
 	while (start < list_length(oids) && OidIsValid(list_nth_oid(oids, start)))
 		start++;
@@ -130,7 +129,7 @@ take_query_stamp(Query *query, Facts *facts)
 		return false;
 
 	for (int i = start + 1; i + 1 < list_length(oids); i += 2)
-		read_item(facts, list_nth_oid(oids, i), list_nth_oid(oids, i + 1));
+		read_item(facts, &findings, list_nth_oid(oids, i), list_nth_oid(oids, i + 1));
 	query->constraintDeps = list_truncate(oids, start);
 	return true;
 }
@@ -155,6 +154,7 @@ bool
 read_plan_stamp(const PlannedStmt *plan, Facts *facts)
 {
 	bool found = false;
+	StringInfoData findings = {0};
 	ListCell *cell;
 
 	foreach(cell, plan->invalItems)
@@ -164,7 +164,7 @@ read_plan_stamp(const PlannedStmt *plan, Facts *facts)
 
 		if (tag >= TAG_SUMMARY && tag <= TAG_WATCHED)
 		{
-			read_item(facts, tag, item->hashValue);
+			read_item(facts, &findings, tag, item->hashValue);
 			found = true;
 		}
 	}

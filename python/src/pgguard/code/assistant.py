@@ -11,7 +11,10 @@ from pgguard.code.sandbox import Inputs, Sandbox
 from pgguard.loop import answer
 from pgguard.outcome import Table
 
-INSTRUCTIONS = "You answer questions about CSV files by writing one Python script. Reply with only the script, in a ```python block."
+INSTRUCTIONS = (
+    "You answer questions about CSV files by writing one Python script. "
+    "Reply with only the script, in a ```python block."
+)
 
 
 def _has_result(outcome: Table) -> Iterable[Problem]:
