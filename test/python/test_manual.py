@@ -27,3 +27,11 @@ def test_example(pix, monkeypatch, capsys, page, heading, printed):
     [code] = [code for language, code in code_blocks(page, heading) if language == "python"]
     exec(code, {"model": lambda messages: replies.pop(0)})
     assert printed in capsys.readouterr().out
+
+
+def test_code_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sales.csv").write_text("city,amount\nNatal,2\n")
+    [(_, code)] = code_blocks("code.md", "From Python")
+    exec(code, {"model": lambda messages: "result = 2"})
+    assert capsys.readouterr().out == "2\n\nresult = 2\n"

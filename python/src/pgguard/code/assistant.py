@@ -7,7 +7,7 @@ from pgguard import Answer, Message, Model, PgGuardError, Problem, new_request_i
 from pgguard.checks import Check
 from pgguard.code.outcome import CodeRefusal, CodeResult
 from pgguard.code.policy import Policy
-from pgguard.code.sandbox import Inputs, Sandbox
+from pgguard.code.runner import Inputs, Sandbox
 from pgguard.loop import answer
 from pgguard.outcome import Table
 
