@@ -1,8 +1,8 @@
 import random
 
 import pytest
-from ordinary_scripts import INPUTS, PYTHON
 
+from ordinary_scripts import INPUTS, PYTHON
 from pgguard.code.policy import Policy
 from pgguard.code.python_check import check_python
 

@@ -1,8 +1,8 @@
 import random
 
 import pytest
-from ordinary_scripts import INPUTS, SHELL
 
+from ordinary_scripts import INPUTS, SHELL
 from pgguard.code.policy import Policy
 from pgguard.code.shell_check import check_shell
 
@@ -32,7 +32,7 @@ REFUSED = {
     ],
     "syntax_error": [
         "echo 'a", 'echo "a', "echo $(ls", "if ls; then ls", "ls |", "ls\0", "$(" * 50000, ")" * 50000,
-        "a=(" * 50000, "${" * 50000, "ls|" * 5000,
+        "a=(" * 50000, "${" * 50000, "ls|" * 5000, "ls\r\n",
     ],
 }  # fmt: skip
 
@@ -62,7 +62,7 @@ def test_refused(rule, code):
         "/usr/bin/wc -l /data/*", "command -v id", "ls 2>&1 >&2 > /dev/stderr", "ls | xargs -I {} wc -l {}",
         "find /data -name '*.csv' -exec wc -l {} +", "cat > x <<< a", "grep -c ^$ -", "echo é ü#x {1..3} a{b,c}",
         "function f { ls; }\nf", "! ls | wc", "x=1; (( x > 0 )) && echo \"${x//\\//-}\"",
-        "> x", "tr -d '\\r' | tr [a-z] [A-Z]",
+        "for f in a b; do echo > $f; done; cat a b", "> x", "tr -d '\\r' | tr [a-z] [A-Z]",
         "while read l; do :; done <<E\na\nE", "[ ! -f x -a \"$a\" != b ]", "f() { local a=1 b; }", "echo \"a$\" = !",
         "ls | while read x; do ls; done > x; cat x", "ls | { read x; ls; }", "export LC_ALL=C", "echo done if in",
         "case $x in\n(a) ;;\n[0-9]*|'') ls\nesac", "a[1]=2; a+=(3); x=; echo", "ls | " * 3000 + "ls",

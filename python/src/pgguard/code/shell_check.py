@@ -65,6 +65,8 @@ def check_shell(code: str, policy: Policy, inputs: Collection[str]) -> list[Prob
     """Every problem of the script, by line. `inputs` are the names of the files in /data."""
     if problems := unreadable(code, policy):
         return problems
+    if code.partition("\n")[0].endswith("\r"):
+        return [Problem("syntax_error", "the script has Windows line endings", "end each line with LF alone", line=1)]
     try:
         script = Script(code)
     except Unparsable as error:
@@ -101,8 +103,9 @@ class _Check:
             if node.type == "variable_assignment":
                 name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
             elif node.type == "for_statement" and (values := node.children_by_field_name("value")):
-                # Of several values, the one most likely to be refused stands for all.
-                name, value = node.child_by_field_name("variable"), max(values, key=self._leads_outside)
+                # Of several values, one that would be refused as a path stands for all.
+                outside = values if len(values) == 1 else filter(self._leads_outside, values)
+                name, value = node.child_by_field_name("variable"), next(iter(outside), None)
             else:
                 continue
             if name and value and counts[self._script.source(name)] == 1:

@@ -24,7 +24,7 @@ _BACKQUOTED = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _DELIMITER = re.compile(r"""(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"[^"]*")+""")
 _QUOTED_TEXT = re.compile(r'(?:[^"$`\\]|\\.)+', re.DOTALL)
 _TEST_END = re.compile(r"(?<=[\s)])\]\]")
-_ASSIGNS = re.compile(r"\w+(\[.*\])?\+?=")
+_ASSIGNS = re.compile(r"\w+\+?=")
 _BEFORE_COMMAND = frozenset(["!", "{", "do", "elif", "else", "if", "then", "until", "while"])
 
 
@@ -154,7 +154,7 @@ class _Respeller:
             if self._code.startswith(("<(", ">("), self._at):
                 self._at += 2
                 self._bracket("$(")
-            elif self._code[self._at] == "(" and _ASSIGNS.fullmatch(self._code[start : self._at][:200]):
+            elif self._code[self._at] == "(" and _ASSIGNS.fullmatch(self._code, start, self._at):
                 self._at += 1
                 self._substitutions_until(")")
             elif self._code[self._at] in " \t\n;&|()<>":
