@@ -16,3 +16,9 @@ DEVELOPER_TARGETS += bench-ddl
 
 bench-ddl: venv
 	@$(STAGED_BENCH) bench/ddl_overhead.py
+
+DEVELOPER_TARGETS += bench-isolation
+.PHONY: bench-isolation
+
+bench-isolation: venv
+	@build/venv/bin/python bench/isolation_overhead.py

@@ -148,7 +148,8 @@ class Sandbox:
             ("-d", resource.RLIMIT_DATA, 2 * limits.memory, KB),
             # The kernel ignores this one, but sort sizes its buffer by it.
             ("-m", resource.RLIMIT_RSS, limits.memory // 2, KB),
-            ("-u", resource.RLIMIT_NPROC, limits.processes + 2, 1),
+            # One is the first process, and the rest must still be too many after the script's own has ended.
+            ("-u", resource.RLIMIT_NPROC, limits.processes + 3, 1),
             ("-f", resource.RLIMIT_FSIZE, limits.disk, KB),
             ("-n", resource.RLIMIT_NOFILE, max(_MAX_OPEN_FILES, self._status_writer + 16), 1),
         ]

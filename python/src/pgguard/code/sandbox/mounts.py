@@ -10,6 +10,7 @@ from pgguard.errors import PgGuardError
 
 WRITABLE_FOLDERS = ("/out", "/tmp")
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_MAX_COPIED_PROGRAM = 256 * 1024
 
 
 def find_program(name: str) -> str | None:
@@ -51,6 +52,16 @@ class Mounts:
         # The folders that bubblewrap makes by itself may be closed to other users.
         self.arguments += ["--dir", str(Path(target).parent), "--ro-bind-try", str(source), target]
 
+    def add_program(self, source: str, target: str) -> None:
+        """A small one is copied: each mount makes bubblewrap read the whole table of mounts."""
+        if Path(source).stat().st_size > _MAX_COPIED_PROGRAM or not os.access(source, os.R_OK):
+            self.bind(source, target)
+            return
+        descriptor = os.open(source, os.O_RDONLY)
+        self._cleanup.callback(os.close, descriptor)
+        self.descriptors.append(descriptor)
+        self._copy(descriptor, target, "0555")
+
     def hide(self, folder: str) -> None:
         self.arguments += ["--tmpfs", folder, "--remount-ro", folder]
 
@@ -86,8 +97,8 @@ class Mounts:
         else:
             self.arguments += ["--ro-bind", os.path.realpath(path), f"/data/{name}"]
 
-    def _copy(self, descriptor: int, target: str) -> None:
-        self.arguments += ["--perms", "0444", "--file", str(descriptor), target]
+    def _copy(self, descriptor: int, target: str, mode: str = "0444") -> None:
+        self.arguments += ["--perms", mode, "--file", str(descriptor), target]
 
     def _add_libraries(self) -> None:
         multiarch = f"{os.uname().machine}-linux-gnu"

@@ -1,5 +1,8 @@
 """Reads /out after the last process has ended, so nothing can change under the reader."""
 
+# pathlib takes no descriptors.
+# ruff: noqa: PTH123, PTH208
+
 import os
 import stat
 from collections.abc import Iterator

@@ -4,6 +4,9 @@ The report is the line "started", a line with its kind, and the rest. A result i
 key, the name of a type. Every import here delays every run, so a type is looked for only if its module is loaded.
 """
 
+# pathlib is slow to import.
+# ruff: noqa: PTH123
+
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
@@ -107,8 +110,7 @@ class Encoder:
         is_series = value.ndim == 1
         frame = value.to_frame("value" if value.name is None else value.name) if is_series else value
         index, columns = frame.index, []
-        # Unnamed integers are row numbers, left over from filtering or sorting.
-        if index.nlevels > 1 or index.name is not None or (len(index) and index.dtype.kind not in "iu"):
+        if has_meaningful_index(value):
             for level, name in enumerate(index.names):
                 unnamed = "index" if index.nlevels == 1 else f"level_{level}"
                 columns.append((unnamed if name is None else name, index.get_level_values(level)))
@@ -121,6 +123,16 @@ class Encoder:
             values = self.array((None if gap else cell for cell, gap in zip(source, cells.isna(), strict=True)), depth)
             encoded.append(f"[{encode_basestring(name)},{encode_basestring(str(cells.dtype))},{values}]")
         return '{"frame":[' + ",".join(encoded) + "]}"
+
+
+def has_meaningful_index(table: Any) -> bool:
+    """Unnamed integers are taken for row numbers, except in a Series that is no column of a table."""
+    index = table.index
+    if index.nlevels > 1 or index.name is not None:
+        return True
+    if index.empty or index.equals(sys.modules["pandas"].RangeIndex(len(index))):
+        return False
+    return index.dtype.kind not in "iu" or (table.ndim == 1 and table.name is None)
 
 
 def tagged(kind: str, text: str) -> str:

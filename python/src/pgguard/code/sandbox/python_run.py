@@ -25,7 +25,8 @@ def prepare(mounts: Mounts, code: str, policy: Policy, report: int) -> list[str]
     libraries = standard_library.parent
     # conda keeps its own copy of every shared library there.
     is_conda = Path(sys.base_prefix, "conda-meta").is_dir()
-    for path in interpreter, *([libraries] if is_conda else [standard_library, *libraries.glob("libpython3*.so.*")]):
+    mounts.bind(interpreter)
+    for path in [libraries] if is_conda else [standard_library, *libraries.glob("libpython3*.so.*")]:
         mounts.bind(path)
     if (unused := standard_library / "site-packages").is_dir() and str(unused) not in packages:
         mounts.hide(str(unused))

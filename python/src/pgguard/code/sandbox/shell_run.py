@@ -20,11 +20,13 @@ _HARMLESS = (0, KILLED + signal.SIGPIPE)
 _PRELUDE = """
 unset BASH_ENV
 set -o pipefail -o errtrace
+declare -A __reported
 __report() {{
     local meant=0
     [[ $- == *e* || $2 == false || $2 == exit || $2 == "exit "* ]] && meant=1
-    [[ ${{__reported-}} == "$1 $meant $3" ]] || echo "$1 $meant $3" >&{report}
-    __reported="$1 $meant $3"
+    local record="$1 $meant $3"
+    [[ ${{__reported[$record]-}} ]] || echo "$record" >&{report}
+    __reported[$record]=1
 }}
 trap '__report "$LINENO" "$BASH_COMMAND" "${{PIPESTATUS[*]}}"' ERR
 trap '__report 0 "$BASH_COMMAND" $?' EXIT
@@ -36,7 +38,7 @@ def prepare(mounts: Mounts, code: str, policy: Policy, report: int) -> list[str]
     mounts.bind(require_program("bash", "bash"), "/usr/bin/bash")
     for name in sorted(policy.binaries - {"bash"}):
         if path := find_program(name):
-            mounts.bind(path, f"/usr/bin/{name}")
+            mounts.add_program(path, f"/usr/bin/{name}")
     mounts.arguments += ["--symlink", "usr/bin", "/bin"]
     mounts.add_text(_SCRIPT, code)
     mounts.add_text("/run/prelude", _PRELUDE.format(report=report))

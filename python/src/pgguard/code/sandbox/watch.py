@@ -1,5 +1,8 @@
 """Adds up what all the sandbox's processes use. A resource limit binds only one process."""
 
+# pathlib takes no descriptors.
+# ruff: noqa: PTH208
+
 import os
 import re
 
