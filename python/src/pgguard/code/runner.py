@@ -50,14 +50,6 @@ class Sandbox:
 
     def check(self, language: Language, code: str) -> list[Problem]:
         """Every problem that the syntax tree shows. Nothing runs."""
-        size, limit = len(code.encode(errors="replace")), self.policy.limits.code
-        if size > limit:
-            message = f"the script is {size} bytes long, over the limit of {limit}"
-            return [
-                Problem(
-                    "code_too_large", message, "shorten it, and read data from the inputs", limit=limit, actual=size
-                )
-            ]
         if language == "python":
             from pgguard.code.python_check import check_python
 
