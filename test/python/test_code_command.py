@@ -61,6 +61,11 @@ def test_shell_gives_its_output(sales):
     assert report["result"] == report["stdout"] == "Natal\n"
 
 
+def test_sets_and_durations_are_plain():
+    code = "import datetime\nresult = {(1, 2): {'b', 'a'}, 'late': datetime.timedelta(days=1, microseconds=5)}"
+    assert run("python", code)["result"] == {"[1, 2]": ["a", "b"], "late": "PT86400.000005S"}
+
+
 def test_refused_failed_and_stopped_runs_are_traced(tmp_path):
     trace = tmp_path / "trace.jsonl"
     scripts = ["import os\n\neval('1')", "print('a')\n1 / 0", "while True: pass", "result = 'é\\n'"]

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, time
+from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -37,6 +37,9 @@ def plain(value: Any) -> Any:
             return format(value, "f")
         case date() | time():
             return value.isoformat()
+        case timedelta():
+            seconds = Decimal(value // timedelta(microseconds=1)).scaleb(-6)
+            return f"PT{seconds.normalize():f}S"
         case bytes() | memoryview():
             return "\\x" + value.hex()
         case list() | tuple():

@@ -16,6 +16,8 @@ def _with_plain_tables(value: Any) -> Any:
             return {"columns": [dict(vars(column)) for column in value.columns], "rows": plain(value.rows)}
         case list() | tuple():
             return [_with_plain_tables(item) for item in value]
+        case set() | frozenset():
+            return sorted(map(_with_plain_tables, value), key=dumps)
         case Mapping():
             return {str(plain(key)): _with_plain_tables(item) for key, item in value.items()}
         case _:
