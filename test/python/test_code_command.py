@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from cluster import CHECKOUT
 from pgguard import PgGuardError
 from pgguard.checks import InRange, RowCount, Total
-from pgguard.code import Assistant, Policy, Sandbox
+from pgguard.code import Assistant, Limits, Policy, Sandbox
 
 CLEAN = "city,amount\nSão Paulo,1200.5\nNatal,2\n".encode()
 MESSY = "Vendas\r\n\r\ncity;amount\r\nSão Paulo;1.200,50\r\n\r\nNatal;2,00\r\n".encode("cp1252")
@@ -64,6 +64,20 @@ def test_shell_gives_its_output(sales):
 def test_sets_and_durations_are_plain():
     code = "import datetime\nresult = {(1, 2): {'b', 'a'}, 'late': datetime.timedelta(days=1, microseconds=5)}"
     assert run("python", code)["result"] == {"[1, 2]": ["a", "b"], "late": "PT86400.000005S"}
+    assert run("python", "result = {1: 'a', '1': 'b'}")["result"] == [[1, "a"], ["1", "b"]]
+
+
+def test_pandas_reads_a_file_large_enough_to_be_mapped(sales):
+    sales.write_text("n,text\n" + "1,some words to fill the line\n" * 400_000)
+    code = "import pandas as pd\nresult = pd.read_csv('/data/sales.csv').n.sum()"
+    assert Sandbox([sales]).run("python", code).text == "result = 400000"
+
+
+def test_shell_as_plain_bash_runs_it():
+    sandbox = Sandbox(policy=Policy(limits=Limits(disk=100_000)).extended(binaries=["xargs"]))
+    script = "set -eu\nseq 100000 | head -1\nn=$(echo a | grep b | wc -l)\necho $n | xargs"
+    assert sandbox.run("shell", script, checks=[InRange("result", 0, 1)]).text == "1\n0\n"
+    assert sandbox.run("shell", "seq 300000 | sort -S 100K | tail -1").problems[0].rule == "disk_exceeded"
 
 
 def test_refused_failed_and_stopped_runs_are_traced(tmp_path):
@@ -88,7 +102,7 @@ def test_flags_add_to_the_policy_file(tmp_path):
     code = "import math, json"
     assert rules(run("python", code, "--policy", policy)) == [("import_not_allowed", 1)]
     assert rules(run("python", code, "--policy", policy, "--allow-import", "json")) == []
-    assert rules(run("python", "#" * 1025, "--policy", policy)) == [("code_too_large", None)]
+    assert rules(run("python", "#" * 1025, "--policy", policy)) == [("code_too_large", 1)]
     assert rules(run("shell", "factor 6")) == [("binary_not_allowed", 1)]
     assert run("shell", "factor 6", "--allow-binary", "factor")["stdout"] == "6: 2 3\n"
 

@@ -59,7 +59,10 @@ def require_no_code_options(args: argparse.Namespace) -> None:
 
 def load_policy(args: argparse.Namespace) -> Policy:
     from pgguard.code import Policy
+    from pgguard.code.sandbox.mounts import find_program
 
+    if missing := [name for name in args.allow_binary if not find_program(name)]:
+        raise PgGuardError(f"--allow-binary: there is no program {missing[0]} on this machine")
     policy = Policy.load(args.policy) if args.policy else Policy()
     return policy.extended(args.allow_import, args.allow_binary, args.timeout)
 

@@ -60,6 +60,7 @@ class Assistant:
             "- Read each file exactly as shown.\n"
             "- Leave the answer in the variable result: a number, text, list, dict or DataFrame.\n"
             f"- Import only from: {', '.join(sorted(self.sandbox.policy.imports))}.\n"
+            "- pandas may lack its optional packages, such as scipy and tabulate.\n"
             "- There is no network, and no eval or exec. Write files only in /out.\n"
             f"- The script may run for {self.sandbox.policy.limits.timeout:g} seconds."
         )

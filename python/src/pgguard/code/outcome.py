@@ -1,13 +1,15 @@
 """What comes of running generated code."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from pgguard import Column, Refusal, dumps
 from pgguard.code.frame import Frame
-from pgguard.values import plain
+from pgguard.values import plain, show
 
 
 def _with_plain_tables(value: Any) -> Any:
@@ -19,9 +21,20 @@ def _with_plain_tables(value: Any) -> Any:
         case set() | frozenset():
             return sorted(map(_with_plain_tables, value), key=dumps)
         case Mapping():
-            return {str(plain(key)): _with_plain_tables(item) for key, item in value.items()}
+            keys = [show(key) for key in value]
+            items = [_with_plain_tables(item) for item in value.values()]
+            # As keys of an object, 1 and "1" would be one.
+            if len(set(keys)) < len(keys):
+                return [[plain(key), item] for key, item in zip(value, items, strict=True)]
+            return dict(zip(keys, items, strict=True))
         case _:
             return plain(value)
+
+
+def _line_value(line: str) -> str | int | Decimal:
+    if not re.fullmatch(r"\s*-?[0-9]{1,100}(\.[0-9]+)?\s*", line):
+        return line
+    return Decimal(line) if "." in line else int(line)
 
 
 def as_table(value: Any) -> Frame:
@@ -50,7 +63,7 @@ class CodeResult:
 
     @cached_property
     def _table(self) -> Frame:
-        return as_table(self.stdout.splitlines() if self.language == "shell" else self.result)
+        return as_table(list(map(_line_value, self.stdout.splitlines())) if self.language == "shell" else self.result)
 
     @property
     def columns(self) -> Sequence[Column]:

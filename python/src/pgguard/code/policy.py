@@ -14,7 +14,7 @@ KB, MB, GB = 2**10, 2**20, 2**30
 MAX_POLICY_BYTES = MB
 
 _IMPORTS = """__future__ bisect calendar collections copy csv dataclasses datetime decimal difflib enum fractions
-    functools heapq itertools json math numbers numpy operator pandas pprint random re statistics string textwrap
+    functools heapq io itertools json math numbers numpy operator pandas pprint random re statistics string textwrap
     time typing unicodedata warnings zoneinfo"""
 _BINARIES = """awk basename cat column comm cut date dirname expr fold grep head iconv join ls nl paste rev sed seq
     sort tac tail tee tr uniq wc"""

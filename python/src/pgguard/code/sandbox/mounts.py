@@ -37,7 +37,8 @@ class Mounts:
         self._cleanup = cleanup
         self.descriptors: list[int] = []
         self.arguments = ["--proc", "/proc", "--dir", "/data", "--dir", "/run", "--dir", "/dev/shm"]
-        for device in "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom":
+        # Only shell gets /dev/zero: Python could map it, as shared memory that nothing counts.
+        for device in "/dev/null", "/dev/random", "/dev/urandom":
             self.arguments += ["--dev-bind", device, device]
         for name, target in ("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2"):
             self.arguments += ["--symlink", f"/proc/self/fd{target}", f"/dev/{name}"]

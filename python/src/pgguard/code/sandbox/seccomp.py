@@ -41,7 +41,7 @@ _LOAD, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
 _NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16
 _ALLOW, _KILL, _FAIL = 0x7FFF0000, 0x80000000, 0x00050000
 _X32_BIT, _CLONE_NEWUSER = 0x40000000, 0x10000000
-_MAP_SHARED, _MAP_NORESERVE, _PROT_WRITE = 0x1, 0x4000, 0x2
+_MAP_SHARED, _MAP_ANONYMOUS, _MAP_NORESERVE, _PROT_WRITE = 0x1, 0x20, 0x4000, 0x2
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE = 1, 4
 
 
@@ -54,8 +54,9 @@ def build_filter(machine: str, memory: int) -> bytes:
     # These would outlive the parent, or hide from its watch.
     prctl = _argument(0) + _when(_IF_EQUAL, _PR_SET_PDEATHSIG, forbidden)
     prctl += _when(_IF_EQUAL, _PR_SET_DUMPABLE, forbidden) + allow
-    # Shared pages stay in memory after they have left a process's count.
-    mmap = _argument(3) + _when(_IF_ANY_BIT, _MAP_SHARED, _return(_FAIL | errno.ENODEV))
+    # Anonymous shared pages stay in memory after they have left a process's count. A file's are bounded by its folder.
+    shared = _when(_IF_ANY_BIT, _MAP_ANONYMOUS, _return(_FAIL | errno.ENODEV)) + allow
+    mmap = _argument(3) + _when(_IF_ANY_BIT, _MAP_SHARED, shared)
     mmap += _when(_IF_ANY_BIT, _MAP_NORESERVE, allow)
     mmap += _argument(2) + _when(_IF_ANY_BIT, _PROT_WRITE, _kill_above(1, memory)) + allow
 

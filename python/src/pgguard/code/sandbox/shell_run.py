@@ -8,6 +8,7 @@ import re
 import signal
 
 from pgguard.code.policy import Policy
+from pgguard.code.sandbox import exceeded
 from pgguard.code.sandbox.bubblewrap import require_program
 from pgguard.code.sandbox.mounts import Mounts, find_program
 from pgguard.code.sandbox.supervisor import KILLED, Run, describe_status, limit_behind, one_line
@@ -19,7 +20,7 @@ _HARMLESS = (0, KILLED + signal.SIGPIPE)
 # A record is a line, whether the script meant to fail, and a pipeline's statuses. A loop writes its record once.
 _PRELUDE = """
 unset BASH_ENV
-set -o pipefail -o errtrace
+set {pipefail}o pipefail -o errtrace
 declare -A __reported
 __report() {{
     local meant=0
@@ -31,17 +32,22 @@ __report() {{
 trap '__report "$LINENO" "$BASH_COMMAND" "${{PIPESTATUS[*]}}"' ERR
 trap '__report 0 "$BASH_COMMAND" $?' EXIT
 """
+_ERREXIT = re.compile(r"\bset +(?:-[a-z]* +)?(?:-[a-z]*e|-o +errexit)")
 _RECORD = re.compile(rb"^(\d{1,9}) ([01]) (\d{1,3}(?:\D\d{1,3})*)$", re.MULTILINE)
 
 
 def prepare(mounts: Mounts, code: str, policy: Policy, report: int) -> list[str]:
     mounts.bind(require_program("bash", "bash"), "/usr/bin/bash")
-    for name in sorted(policy.binaries - {"bash"}):
+    # xargs cannot run the builtins.
+    helpers = {"echo", "printf"} if "xargs" in policy.binaries else set()
+    for name in sorted((policy.binaries | helpers) - {"bash"}):
         if path := find_program(name):
             mounts.add_program(path, f"/usr/bin/{name}")
-    mounts.arguments += ["--symlink", "usr/bin", "/bin"]
+    mounts.arguments += ["--symlink", "usr/bin", "/bin", "--dev-bind", "/dev/zero", "/dev/zero"]
     mounts.add_text(_SCRIPT, code)
-    mounts.add_text("/run/prelude", _PRELUDE.format(report=report))
+    # Under `set -e`, pipefail would stop a script that plain bash runs to its end.
+    pipefail = "+" if _ERREXIT.search(code) else "-"
+    mounts.add_text("/run/prelude", _PRELUDE.format(report=report, pipefail=pipefail))
     start = f"PATH=/usr/bin LC_ALL=C.UTF-8 BASH_ENV=/run/prelude exec bash {_SCRIPT}"
     return ["/usr/bin/bash", "--norc", "-c", start]
 
@@ -59,6 +65,10 @@ def interpret(run: Run, policy: Policy) -> tuple[list[Problem], list[object]]:
         if problems := limit_behind(status, policy.limits):
             return problems, []
 
+    # sort removes its files again, so the folder does not show it.
+    if complaint and "No space left on device" in run.stderr:
+        return [exceeded.disk(policy.limits, "/tmp" if "/tmp/" in run.stderr else "/out")], []
+
     for line, status, meant in [*failures, (0, run.status, False)]:
         if status and (meant or (status not in _HARMLESS and (status != 1 or complaint))):
             message = f"a command {describe_status(status)}"
@@ -66,5 +76,6 @@ def interpret(run: Run, policy: Policy) -> tuple[list[Problem], list[object]]:
                 message, line = f"{message}: {one_line(complaint[2])}", int(complaint[1] or line)
             elif words := one_line(complaint[0] if complaint else run.stderr[-500:]):
                 message += f": {words}"
-            return [Problem("runtime_error", message, line=line or None)], []
+            fix = "remove `set -o pipefail`, under which head fails its source" if status in _HARMLESS else None
+            return [Problem("runtime_error", message, fix, line=line or None)], []
     return [], [run.stdout]
