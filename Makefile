@@ -13,6 +13,9 @@ PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 # Before 16 the tree walkers take a function with "()", which C23 reads as "(void)".
 PG_CFLAGS += -std=gnu17
 
+# A statement passes through many small functions in different files. Inline them where the compiler can.
+WHOLE_PROGRAM = -flto -flto-partition=one -fno-plt -fno-semantic-interposition
+
 # The install script is kept in parts, one for each topic.
 SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
 DATA_built = sql/guard--$(EXTVERSION).sql
@@ -34,6 +37,9 @@ ifeq ($(PGXS),)
 $(error PostgreSQL's server headers are missing: run "make setup", or set PG_CONFIG)
 endif
 include $(PGXS)
+ifeq ($(shell echo 'int x;' | $(CC) -Werror $(WHOLE_PROGRAM) -shared -x c -o /dev/null - 2>&1 || echo no),)
+override CFLAGS += $(WHOLE_PROGRAM)
+endif
 endif
 
 .DEFAULT_GOAL = all

@@ -36,6 +36,7 @@ typedef struct Walk
 } Walk;
 
 static bool walker(Node *node, Walk *walk);
+static bool visit_list(List *nodes, Walk *walk);
 
 bool
 is_connection_keyword(const SQLValueFunction *keyword)
@@ -157,19 +158,11 @@ visit_query(Query *query, Walk *walk)
 	return query_tree_walker(query, walker, walk, 0);
 }
 
-static bool
-walker(Node *node, Walk *walk)
+static pg_noinline bool
+visit_node(Node *node, Walk *walk)
 {
-	if (!node)
-		return false;
-
 	switch (nodeTag(node))
 	{
-		case T_Var:
-		case T_Const:
-		case T_Param:
-		case T_RangeTblRef:
-			return false;
 
 		case T_Query:
 			check_stack_depth();
@@ -196,7 +189,7 @@ walker(Node *node, Walk *walk)
 		case T_DistinctExpr:
 		case T_NullIfExpr:
 			visit_functions_of(node, ((OpExpr *) node)->location, SAW_OPERATOR, walk);
-			break;
+			return visit_list(((OpExpr *) node)->args, walk);
 		case T_ScalarArrayOpExpr:
 		case T_RowCompareExpr:
 			visit_functions_of(node, -1, SAW_OPERATOR, walk);
@@ -243,6 +236,28 @@ walker(Node *node, Walk *walk)
 			break;
 	}
 	return expression_tree_walker(node, walker, walk);
+}
+
+static pg_noinline bool
+visit_list(List *nodes, Walk *walk)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, nodes)
+		(void) walker(lfirst(cell), walk);
+	return false;
+}
+
+/* Most nodes name nothing, and are passed here without the cost of the server's walker. */
+static bool
+walker(Node *node, Walk *walk)
+{
+	if (node && IsA(node, TargetEntry))
+		node = (Node *) ((TargetEntry *) node)->expr;
+	if (!node || IsA(node, Var) || IsA(node, Const) || IsA(node, Param) || IsA(node, RangeTblRef))
+		return false;
+	return IsA(node, List) ? visit_list((List *) node, walk) : visit_node(node, walk);
 }
 
 static QueryKind

@@ -98,8 +98,6 @@ begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts)
 
 	execution->desc = desc;
 	execution->facts = *facts;
-	execution->facts.relations = list_copy(facts->relations);
-	execution->facts.watched = list_copy(facts->watched);
 	start_draft(&execution->draft, subject, desc->sourceText);
 	MemoryContextSwitchTo(caller);
 

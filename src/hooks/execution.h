@@ -26,7 +26,8 @@ typedef struct Execution
 	bool noticed; /* the client has heard that there may be more rows */
 } Execution;
 
-/* Lives in the executor's memory, so no error can leave it behind. */
+/* Lives in the executor's memory, so no error can leave it behind.  The facts' lists must last as
+ * long. */
 extern Execution *begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts);
 extern Execution *find_execution(const QueryDesc *desc);
 

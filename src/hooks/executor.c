@@ -44,7 +44,7 @@ start_and_judge(Check *check, QueryDesc *desc, int flags)
 	Cost cost;
 
 	if (!check->nested)
-		note_statement(check, false);
+		note_statement(check);
 	if (unlikely(check->facts.findings) && is_enforced(check->subject))
 		check->problems = problems_from_json(check->facts.findings, NULL);
 	check_seal(check);
@@ -109,7 +109,7 @@ run_within_limits(const Subject *subject, Execution *execution, EXECUTOR_RUN_PAR
 
 	/* MOVE and EXPLAIN ANALYZE return no rows.  After an error the portal cannot run again. */
 	if (dest->mydest != DestNone)
-		desc->dest = meter_before(&execution->meter, dest, GetPerTupleMemoryContext(desc->estate));
+		desc->dest = meter_before(&execution->meter, dest, desc->estate);
 	next_run(EXECUTOR_RUN_ARGS);
 	desc->dest = dest;
 
@@ -135,7 +135,13 @@ run_guarded(const Subject *subject, EXECUTOR_RUN_PARAMS)
 	if (execution)
 		facts = execution->facts;
 	else
+	{
+		MemoryContext caller = MemoryContextSwitchTo(is_agents_query() ? desc->estate->es_query_cxt
+																	   : CurrentMemoryContext);
+
 		(void) read_facts(desc, &facts);
+		MemoryContextSwitchTo(caller);
+	}
 	if (desc->plannedstmt->parallelModeNeeded)
 		tell_workers_facts(&facts);
 

@@ -73,7 +73,8 @@ judge_statement(const Subject *subject, const char *source, Query *statement)
 	{
 		refresh_statement_timer();
 		note_activity();
-		note_statement(&check, !frame.utility);
+		if (!frame.utility)
+			forget_statement();
 		if (!is_in_shared_message(source) && !check_text_size(&check, source))
 			enforce(&check, source);
 	}
@@ -82,7 +83,7 @@ judge_statement(const Subject *subject, const char *source, Query *statement)
 	if (!check.nested)
 	{
 		conclude_statement(&check, judge_message(&check, source, statement), preparing);
-		note_statement(&check, false);
+		note_statement(&check);
 	}
 	enforce(&check, source);
 

@@ -76,7 +76,7 @@ guard_planner(Query *query, const char *source, int options, ParamListInfo param
 		refresh_statement_timer();
 	/* The statement may have been analyzed in an earlier message, and planning can fail. */
 	if (unlikely(check.facts.findings) && !check.nested)
-		note_statement(&check, false);
+		note_statement(&check);
 
 	stage = (Stage){.subject = subject, .facts = &check.facts, .planning = true};
 	RUN_STAGE(&stage, plan = judge_and_plan(&check, query, source, options));

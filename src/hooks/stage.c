@@ -26,7 +26,10 @@ static TimestampTz failed_message;
 bool
 in_trigger(void)
 {
-	return DatumGetInt32(DirectFunctionCall1(pg_trigger_depth, 0)) > 0;
+	const Subject *subject = known_subject();
+
+	return subject && !is_enforced(subject) &&
+		   DatumGetInt32(DirectFunctionCall1(pg_trigger_depth, 0)) > 0;
 }
 
 bool

@@ -93,7 +93,7 @@ judge_utility(const Subject *subject, Node *statement, const char *source)
 	if (unlikely(IsA(statement, CreateTableAsStmt)) && !check.nested)
 	{
 		check_statement(&check, castNode(Query, ((CreateTableAsStmt *) statement)->query));
-		note_statement(&check, false);
+		note_statement(&check);
 	}
 	if (execute)
 		check_execute_arguments(&check, execute, source);
@@ -181,7 +181,7 @@ guard_process_utility(PlannedStmt *planned, const char *source, bool read_only_t
 		{
 			init_meter(&meter, subject, QUERY_DATA);
 			meter.max_rows = PG_INT64_MAX;
-			dest = meter_before(&meter, dest, CurrentMemoryContext);
+			dest = meter_before(&meter, dest, NULL);
 		}
 		stage.utility = planned->utilityStmt;
 		RUN_STAGE(&stage, next_utility(planned, source, read_only_tree, context, params,

@@ -31,32 +31,35 @@ static TimeoutId watchdog = MAX_TIMEOUTS;
 static volatile TimestampTz last_activity;
 static volatile int idle_limit_ms;
 
+static TimeoutId reprieve = MAX_TIMEOUTS;
+
+#define reprieve_due() (get_timeout_finish_time(STATEMENT_TIMEOUT) - 1)
+
 /* A signal handler.  The client's next message starts the timer again. */
 static void
 reprieve_fired(void)
 {
-	if (*(volatile uint32 *) &MyProc->wait_event_info == WAIT_EVENT_CLIENT_READ &&
-		known_subject() && is_enforced(known_subject()))
+	if (!get_timeout_active(STATEMENT_TIMEOUT))
+		return;
+	if (GetCurrentTimestamp() < reprieve_due())
+		enable_timeout_at(reprieve, reprieve_due());
+	else if (*(volatile uint32 *) &MyProc->wait_event_info == WAIT_EVENT_CLIENT_READ &&
+			 known_subject() && is_enforced(known_subject()))
 		disable_timeout(STATEMENT_TIMEOUT, true);
 }
 
 /*
  * No hook marks the end of a Parse or a Bind, and the timer runs on after them.
  * So look, just before it fires, whether it is only the client that is slow.
+ * One that is set for an earlier statement is left, and moves itself on.
  */
 static void
 schedule_reprieve(void)
 {
-	static TimeoutId reprieve = MAX_TIMEOUTS;
-	TimestampTz due;
-
-	if (!get_timeout_active(STATEMENT_TIMEOUT))
-		return;
 	if (unlikely(reprieve == MAX_TIMEOUTS))
 		reprieve = RegisterTimeout(USER_TIMEOUT, reprieve_fired);
-	due = get_timeout_finish_time(STATEMENT_TIMEOUT) - 1;
-	if (!get_timeout_active(reprieve) || get_timeout_finish_time(reprieve) != due)
-		enable_timeout_at(reprieve, due);
+	if (!get_timeout_active(reprieve) || get_timeout_finish_time(reprieve) > reprieve_due())
+		enable_timeout_at(reprieve, reprieve_due());
 }
 
 /* Setting or stopping a timer that has fired would make its cancel look like the user's. */
@@ -92,12 +95,16 @@ stop_statement_timer(void)
 void
 refresh_statement_timer(void)
 {
+	static TimestampTz refreshed_for;
 	TimestampTz message_start = GetCurrentStatementStartTimestamp();
 
-	if (get_timeout_active(STATEMENT_TIMEOUT) &&
-		get_timeout_start_time(STATEMENT_TIMEOUT) < message_start - SLACK_USECS)
+	if (refreshed_for == message_start || !get_timeout_active(STATEMENT_TIMEOUT))
+		return;
+	refreshed_for = message_start;
+	if (get_timeout_start_time(STATEMENT_TIMEOUT) < message_start - SLACK_USECS)
 		set_timer(deadline_from(message_start));
-	schedule_reprieve();
+	if (get_timeout_active(STATEMENT_TIMEOUT))
+		schedule_reprieve();
 }
 
 void

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "executor/tuptable.h"
 #include "utils/lsyscache.h"
+#include "executor/executor.h"
 
 #include "limits/clock.h"
 #include "limits/result.h"
@@ -46,7 +47,8 @@ value_size(const Meter *meter, Form_pg_attribute column, Datum value)
 				return column->attlen;
 	}
 
-	caller = MemoryContextSwitchTo(meter->scratch);
+	caller = MemoryContextSwitchTo(meter->executor ? GetPerTupleMemoryContext(meter->executor)
+												   : CurrentMemoryContext);
 	getTypeOutputInfo(column->atttypid, &output, &is_varlena);
 	size = (int64) strlen(OidOutputFunctionCall(output, value));
 	MemoryContextSwitchTo(caller);
@@ -135,10 +137,10 @@ init_meter(Meter *meter, const Subject *subject, QueryKind kind)
 }
 
 DestReceiver *
-meter_before(Meter *meter, DestReceiver *next, MemoryContext scratch)
+meter_before(Meter *meter, DestReceiver *next, EState *executor)
 {
 	meter->receiver.mydest = next->mydest;
 	meter->next = next;
-	meter->scratch = scratch;
+	meter->executor = executor;
 	return &meter->receiver;
 }

@@ -6,6 +6,7 @@
 #define GUARD_RESULT_H
 
 #include "tcop/dest.h"
+#include "nodes/execnodes.h"
 
 #include "check/check.h"
 
@@ -19,13 +20,13 @@ typedef struct Meter
 	int64 max_bytes;
 	int64 rows;
 	int64 bytes;
-	MemoryContext scratch; /* reset for each row */
+	EState *executor; /* for memory that is reset for each row; may be NULL */
 } Meter;
 
 extern void init_meter(Meter *meter, const Subject *subject, QueryKind kind);
 
 /* The receiver to use in place of "next".  It refuses the row that passes a limit. */
-extern DestReceiver *meter_before(Meter *meter, DestReceiver *next, MemoryContext scratch);
+extern DestReceiver *meter_before(Meter *meter, DestReceiver *next, EState *executor);
 
 /* The limits that it has passed. */
 extern List *result_problems(const Meter *meter);

@@ -274,10 +274,10 @@ load_policy(List *roles)
 	return policy;
 }
 
-Policy *
-policy_for(const Subject *subject)
+static pg_noinline Policy *
+current_policy(const Subject *subject)
 {
-	if (likely(cached && cached_is_current && equal(cached->roles, subject->roles)))
+	if (cached && cached_is_current && equal(cached->roles, subject->roles))
 		return cached;
 
 	/* A check further up the stack may still be using the old one. */
@@ -302,6 +302,14 @@ policy_for(const Subject *subject)
 		MemoryContextDelete(policy->context);
 		CHECK_FOR_INTERRUPTS();
 	}
+}
+
+Policy *
+policy_for(const Subject *subject)
+{
+	if (unlikely(!cached || !cached_is_current || cached->subject != subject->serial))
+		current_policy(subject)->subject = subject->serial;
+	return cached;
 }
 
 bool
@@ -346,7 +354,7 @@ policy_resolved(Policy *policy)
 
 	/* A caller may still hold a verdict from the old one. */
 	if (policy->resolved)
-		MemoryContextSetParent(policy->resolved->context, CurTransactionContext);
+		MemoryContextSetParent(policy->resolved->context, TopTransactionContext);
 	policy->resolved = NULL;
 
 	context = AllocSetContextCreate(policy->context, "guard verdicts", ALLOCSET_DEFAULT_SIZES);

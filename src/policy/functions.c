@@ -72,33 +72,47 @@ judge_function(Oid function)
 	return access;
 }
 
-FunctionAccess
-function_default_access(Oid function)
-{
-	static HTAB *known;
-	static uint64 known_at;
-	uint64 now = catalog_changes();
-	DefaultEntry *entry;
-	FunctionAccess access;
+/* Out of date once the catalogs have changed. */
+static HTAB *known;
+static DefaultEntry recent[NUM_RECENT];
+static uint64 known_at;
 
-	if (unlikely(!known || known_at != now))
+static pg_noinline FunctionAccess
+find_default_access(Oid function)
+{
+	DefaultEntry *entry;
+
+	if (!known || known_at != catalog_changes())
 	{
 		HASHCTL hash = {.keysize = sizeof(Oid), .entrysize = sizeof(DefaultEntry)};
 
 		hash_destroy(known);
 		known = NULL;
+		memset(recent, 0, sizeof(recent));
 		known = hash_create("guard functions", 64, &hash, HASH_ELEM | HASH_BLOBS);
-		known_at = now;
+		known_at = catalog_changes();
 	}
 
 	entry = hash_search(known, &function, HASH_FIND, NULL);
-	if (likely(entry))
-		return entry->access;
+	if (!entry)
+	{
+		FunctionAccess access = judge_function(function);
 
-	access = judge_function(function);
-	entry = hash_search(known, &function, HASH_ENTER, NULL);
-	entry->access = access;
-	return access;
+		entry = hash_search(known, &function, HASH_ENTER, NULL);
+		entry->access = access;
+	}
+	recent[function % NUM_RECENT] = *entry;
+	return entry->access;
+}
+
+FunctionAccess
+function_default_access(Oid function)
+{
+	const DefaultEntry *entry = &recent[function % NUM_RECENT];
+
+	return likely(entry->function == function && known_at == catalog_changes())
+			   ? entry->access
+			   : find_default_access(function);
 }
 
 static bool

@@ -218,8 +218,8 @@ judge_relation(const Policy *policy, Form_pg_class class, const char *schema, co
 	return verdict;
 }
 
-const RelationVerdict *
-relation_verdict(Policy *policy, Oid relid)
+static pg_noinline const RelationVerdict *
+find_verdict(Policy *policy, Oid relid)
 {
 	Resolved *resolved = policy_resolved(policy);
 	RelationVerdict verdict = {.relid = relid, .access = RELATION_FORBIDDEN};
@@ -259,6 +259,16 @@ relation_verdict(Policy *policy, Oid relid)
 	entry = hash_search(resolved->relations, &relid, HASH_ENTER, NULL);
 	*entry = verdict;
 	return entry;
+}
+
+const RelationVerdict *
+relation_verdict(Policy *policy, Oid relid)
+{
+	const RelationVerdict **recent = &policy_resolved(policy)->recent[relid % NUM_RECENT];
+
+	if (unlikely(!*recent || (*recent)->relid != relid))
+		*recent = find_verdict(policy, relid);
+	return *recent;
 }
 
 static int

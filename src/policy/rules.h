@@ -33,11 +33,15 @@ typedef struct PolicyRule
 	struct PolicyRule *next; /* about the same name, or the next wildcard */
 } PolicyRule;
 
+/* A hash probe costs 150 instructions, so the last answers stand in an array by OID. */
+#define NUM_RECENT 64
+
 /* What has been worked out from the rules and the catalogs.  Any DDL discards it. */
 typedef struct Resolved
 {
 	MemoryContext context;
 	HTAB *relations; /* of RelationVerdict */
+	const RelationVerdict *recent[NUM_RECENT];
 	List *allowed;
 	bool allowed_is_known;
 } Resolved;
@@ -46,7 +50,8 @@ struct Policy
 {
 	MemoryContext context;
 	List *roles;
-	Oid table; /* guard.rule, or invalid without the extension */
+	uint64 subject; /* the serial of the last that was found to have these roles */
+	Oid table;		/* guard.rule, or invalid without the extension */
 	int count;
 	bool has_restrictions; /* any rule that also covers children */
 	bool has_functions;

@@ -13,7 +13,8 @@ extern SharedArea mode_area;
 /* The role's guard.mode, unless the server's is "block". */
 extern GuardMode mode_of(const Subject *subject);
 
-#define is_enforced(subject) (mode_of(subject) != MODE_AUDIT)
+#define is_enforced(subject) \
+	(likely((subject)->limits.mode != MODE_AUDIT) || mode_of(subject) != MODE_AUDIT)
 
 /* The assign hook of guard.mode. */
 extern void assign_mode(int mode, void *extra);

@@ -35,6 +35,17 @@ static Pin temp_pin = {&temp_file_limit};
 static Pin log_pin = {&log_min_messages};
 static bool jit_wanted;
 
+/* How place_pins() last left things.  While that stands, it would change nothing. */
+static struct
+{
+	uint64 subject; /* zero if it must run again */
+	int plan_cache_mode;
+	int timeout;
+	int idle;
+	int temp;
+	int log;
+} placed;
+
 /* What the connection itself last asked for. */
 static inline int
 own_value(const Pin *pin)
@@ -107,8 +118,8 @@ reaches_log(int level)
 	return log_rank(level) >= log_rank(own_value(&log_pin));
 }
 
-void
-apply_pins(const Subject *subject)
+static pg_noinline void
+place_pins(const Subject *subject)
 {
 	const Limits *limits = &subject->limits;
 
@@ -135,8 +146,29 @@ apply_pins(const Subject *subject)
 }
 
 void
+apply_pins(const Subject *subject)
+{
+	if (likely(placed.subject == subject->serial && placed.plan_cache_mode == plan_cache_mode &&
+			   placed.timeout == StatementTimeout &&
+			   placed.idle == IdleInTransactionSessionTimeout && placed.temp == temp_file_limit &&
+			   placed.log == log_min_messages && !jit_enabled))
+		return;
+
+	place_pins(subject);
+
+	/* Under audit the server's "block" can change the mode, with the subject the same. */
+	placed.subject = subject->limits.mode == MODE_AUDIT ? 0 : subject->serial;
+	placed.plan_cache_mode = plan_cache_mode;
+	placed.timeout = StatementTimeout;
+	placed.idle = IdleInTransactionSessionTimeout;
+	placed.temp = temp_file_limit;
+	placed.log = log_min_messages;
+}
+
+void
 release_pins(void)
 {
+	placed.subject = 0;
 	release(&log_pin);
 	release_limits();
 }

@@ -94,7 +94,10 @@ role_is_guarded(Oid role)
 Subject *
 subject_of_role(Oid role)
 {
+	static uint64 last_serial;
 	Subject *result = palloc0(sizeof(Subject));
+
+	result->serial = ++last_serial;
 
 	result->role = role;
 	result->name = GetUserNameFromId(role, true);
@@ -180,7 +183,7 @@ recheck_after_transaction(void)
 	MemoryContextRegisterResetCallback(TopTransactionContext, callback);
 }
 
-static void
+static pg_noinline void
 refresh_subject(void)
 {
 	Oid previous_role = subject ? subject->role : InvalidOid;
@@ -224,7 +227,7 @@ refresh_subject(void)
 
 /* ALTER ROLE ... SET sends no invalidation unless the primary preloads guard, so a standby looks.
  */
-static void
+static pg_noinline void
 poll_limits(void)
 {
 	Limits limits;

@@ -9,6 +9,7 @@
 
 typedef struct Subject
 {
+	uint64 serial; /* no other in this process has the same; never zero */
 	Oid role;
 	char *name;
 	List *roles;	 /* OIDs of the role and of all that it inherits from, nearest first */

@@ -84,10 +84,17 @@ length_at(uint64 position)
 }
 
 /* Returns the end of what it wrote. */
-static char *
+static inline char *
 pack_text(char *to, const char *text, int max_bytes)
 {
-	int length = text[0] ? (int) strnlen(text, max_bytes + 1) : 0;
+	int length;
+
+	if (!text[0])
+	{
+		*to = '\0';
+		return to + 1;
+	}
+	length = (int) strnlen(text, max_bytes + 1);
 
 	if (likely(length <= max_bytes))
 	{

@@ -21,7 +21,8 @@
 /* In the memory of the client's message, and forgotten with it. */
 static struct
 {
-	List *relations;
+	const char *relations[MAX_PROBLEMS]; /* good until the transaction ends */
+	int num_relations;
 	const char *findings;
 	Cost cost;
 	bool reads_data;
@@ -29,10 +30,10 @@ static struct
 
 static bool forgetting_is_arranged;
 
-static void
+void
 forget_statement(void)
 {
-	noted.relations = NIL;
+	noted.num_relations = 0;
 	noted.findings = NULL;
 	noted.cost = -1;
 	noted.reads_data = false;
@@ -45,31 +46,31 @@ forget_message(void *arg)
 	forgetting_is_arranged = false;
 }
 
-static MemoryContext
-switch_to_message(void)
+static void
+arrange_forgetting(void)
 {
 	static MemoryContextCallback callback = {forget_message};
 
 	if (!forgetting_is_arranged)
 		MemoryContextRegisterResetCallback(MessageContext, &callback);
 	forgetting_is_arranged = true;
-	return MemoryContextSwitchTo(MessageContext);
 }
 
 void
-note_statement(Check *check, bool is_new)
+note_statement(Check *check)
 {
-	MemoryContext caller = switch_to_message();
 	ListCell *cell;
 
-	if (is_new)
-		forget_statement();
+	arrange_forgetting();
 	noted.reads_data = check->facts.kind == QUERY_DATA;
-	noted.relations = NIL;
+	noted.num_relations = 0;
 	foreach(cell, check->facts.relations)
-		noted.relations = lappend(
-			noted.relations, pstrdup(relation_verdict(policy_of(check), lfirst_oid(cell))->name));
-	MemoryContextSwitchTo(caller);
+	{
+		const char *name = relation_verdict(policy_of(check), lfirst_oid(cell))->name;
+
+		if (noted.num_relations < lengthof(noted.relations))
+			noted.relations[noted.num_relations++] = name;
+	}
 
 	if (unlikely(check->facts.findings))
 		(void) note_findings(problems_from_json(check->facts.findings, NULL));
@@ -91,10 +92,9 @@ const char *
 note_findings(List *problems)
 {
 	char *json = problems_json(with_findings(noted.findings, problems), NULL, NOT_COUNTED);
-	MemoryContext caller = switch_to_message();
 
-	noted.findings = pstrdup(json);
-	MemoryContextSwitchTo(caller);
+	arrange_forgetting();
+	noted.findings = MemoryContextStrdup(MessageContext, json);
 	return json;
 }
 
@@ -108,7 +108,6 @@ void
 start_draft(Draft *draft, const Subject *subject, const char *query)
 {
 	TimestampTz start = GetCurrentStatementStartTimestamp();
-	ListCell *cell;
 
 	*draft = (Draft){
 		.figures = {.at = start, .rows = -1, .cost = noted.cost, .reads_data = noted.reads_data},
@@ -116,9 +115,9 @@ start_draft(Draft *draft, const Subject *subject, const char *query)
 		.findings = noted.findings ? pstrdup(noted.findings) : NULL,
 		.log = subject->limits.log,
 		.log_literals = subject->limits.log_literals};
-	namestrcpy(&draft->role, subject->name);
-	foreach(cell, noted.relations)
-		draft->relations = lappend(draft->relations, pstrdup(lfirst(cell)));
+	draft->role = subject->name;
+	for (int i = 0; i < noted.num_relations; i++)
+		draft->relations = lappend(draft->relations, unconstify(char *, noted.relations[i]));
 	forget_statement();
 }
 
@@ -126,7 +125,7 @@ static bool
 write_record(Draft *draft, List *problems, const char *message)
 {
 	Record record = {draft->figures,
-					 {NameStr(draft->role), client_database(), client_address(), application_name,
+					 {draft->role, client_database(), client_address(), application_name,
 					  guard_actor, current_request_id(),
 					  draft->log_literals ? draft->query : without_constants(draft->query),
 					  message},

@@ -17,19 +17,21 @@ typedef struct Draft
 	bool is_written;
 
 	/* The role may have been left by the time that an open cursor goes. */
-	NameData role;
+	const char *role;
 	LogScope log;
 	bool log_literals;
 } Draft;
 
-/* A draft in the current memory context, with what note_statement() has heard. */
+/* A draft in the current memory context, with what note_statement() has heard.  It must be written
+ * before the transaction ends. */
 extern void start_draft(Draft *draft, const Subject *subject, const char *query);
 
 /*
  * What a check has found out about the statement in the client's message, for
- * an error that comes before its execution.  "is_new" forgets the last one.
+ * an error that comes before its execution.
  */
-extern void note_statement(Check *check, bool is_new);
+extern void note_statement(Check *check);
+extern void forget_statement(void);
 extern void note_cost(Cost cost);
 
 /* For audit mode.  Returns all the statement's problems so far, as JSON. */
