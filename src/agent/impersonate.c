@@ -4,17 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "access/xact.h"
-#include "catalog/pg_db_role_setting.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/array.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/rel.h"
 
 #include "agent/agent.h"
 #include "names.h"
@@ -27,15 +18,13 @@ static const char *const kept_settings[] = {
 /* clang-format on */
 
 static void
-adopt_settings(ArrayType *settings)
+adopt_settings_of(Oid database, Oid role)
 {
-	Datum *items;
-	int count;
+	ListCell *cell;
 
-	deconstruct_array(settings, TEXTOID, -1, false, TYPALIGN_INT, &items, NULL, &count);
-	for (int i = 0; i < count; i++)
+	foreach(cell, stored_settings(database, role))
 	{
-		char *name = TextDatumGetCString(items[i]);
+		char *name = lfirst(cell);
 		char *value = strchr(name, '=');
 
 		if (!value)
@@ -47,32 +36,6 @@ adopt_settings(ArrayType *settings)
 			(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
 									 true, DEBUG1, false);
 	}
-}
-
-static void
-adopt_settings_of(Oid database, Oid role)
-{
-	Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple tuple;
-
-	ScanKeyInit(&keys[0], Anum_pg_db_role_setting_setdatabase, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(database));
-	ScanKeyInit(&keys[1], Anum_pg_db_role_setting_setrole, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(role));
-	scan = systable_beginscan(catalog, DbRoleSettingDatidRolidIndexId, true, NULL, 2, keys);
-	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
-	{
-		bool is_null;
-		Datum settings = heap_getattr(tuple, Anum_pg_db_role_setting_setconfig,
-									  RelationGetDescr(catalog), &is_null);
-
-		if (!is_null)
-			adopt_settings(DatumGetArrayTypeP(settings));
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 }
 
 void

@@ -21,10 +21,11 @@
 
 #include "session/subject.h"
 
-/* Prepends the "name=value" entries that are stored for one role in one database. */
-static List *
-prepend_settings(List *entries, Relation catalog, Oid database, Oid role)
+List *
+stored_settings(Oid database, Oid role)
 {
+	Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+	List *entries = NIL;
 	ScanKeyData keys[2];
 	SysScanDesc scan;
 	HeapTuple tuple;
@@ -48,9 +49,10 @@ prepend_settings(List *entries, Relation catalog, Oid database, Oid role)
 		deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &items, NULL,
 						  &count);
 		for (int i = 0; i < count; i++)
-			entries = lcons(TextDatumGetCString(items[i]), entries);
+			entries = lappend(entries, TextDatumGetCString(items[i]));
 	}
 	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
 	return entries;
 }
 
@@ -163,18 +165,13 @@ keep_stricter(const LimitSetting *s, Limits *into, const Limits *other)
 void
 resolve_limits(List *roles, Limits *limits)
 {
-	Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
 	List *entries_by_role = NIL;
 	ListCell *cell;
 
 	foreach(cell, roles)
-	{
-		List *entries = prepend_settings(NIL, catalog, InvalidOid, lfirst_oid(cell));
-
-		entries = prepend_settings(entries, catalog, MyDatabaseId, lfirst_oid(cell));
-		entries_by_role = lappend(entries_by_role, entries);
-	}
-	table_close(catalog, AccessShareLock);
+		entries_by_role =
+			lappend(entries_by_role, list_concat(stored_settings(MyDatabaseId, lfirst_oid(cell)),
+												 stored_settings(InvalidOid, lfirst_oid(cell))));
 
 	*limits = configured_limits;
 	limits->allowed_settings = pstrdup(configured_limits.allowed_settings);

@@ -45,4 +45,7 @@ extern void recheck_after_transaction(void);
 /* session/role_limits.c */
 extern void resolve_limits(List *roles, Limits *limits);
 
+/* The "name=value" entries that ALTER ROLE has stored for one database, or for InvalidOid. */
+extern List *stored_settings(Oid database, Oid role);
+
 #endif /* GUARD_SUBJECT_H */
