@@ -144,6 +144,18 @@ def test_wrong_usage_is_one_line(sales, tmp_path):
     assert "only with --csv" in reason(pgguard("mcp", "--timeout", 5))
 
 
+@pytest.mark.parametrize("method", [Sandbox.check, Sandbox.run])
+def test_an_unknown_language_is_not_taken_for_shell(method):
+    with pytest.raises(PgGuardError, match="must be python or shell, not 'Python'"):
+        method(Sandbox(), "Python", "result=1")
+
+
+@pytest.mark.parametrize("name", ["../a", "a" * 256], ids=["folder", "long"])
+def test_a_bad_name_for_an_input_fails_at_once(sales, name):
+    with pytest.raises(PgGuardError, match="cannot name an input"):
+        Sandbox({name: sales})
+
+
 @pytest.mark.parametrize(
     ("language", "code", "check"),
     [

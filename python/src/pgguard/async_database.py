@@ -13,7 +13,7 @@ from pgguard.checks import Check
 from pgguard.client import Client, Settings, client_error
 from pgguard.fences import unfence
 from pgguard.loop import Answer, AsyncModel, Message, Model, answer_async, checked, new_request_id
-from pgguard.outcome import Refusal, Result
+from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
 from pgguard.protocol import Conversation, Reply, Statement, Validation
 
@@ -124,7 +124,7 @@ class AsyncDatabase(Client[Connection]):
 
         async def run(code: str) -> Result | Refusal:
             outcome = await self.query(code, request_id=request_id, actor=actor, settings=settings)
-            return await asyncio.to_thread(checked, protocol.require_data(outcome), checks)
+            return await asyncio.to_thread(checked, require_data(outcome), checks)
 
         async def reply_to(messages: list[Message]) -> str:
             reply = await asyncio.to_thread(model, messages)

@@ -12,7 +12,7 @@ from pgguard.checks import Check
 from pgguard.client import Client, Settings, client_error
 from pgguard.fences import unfence
 from pgguard.loop import Answer, Model, answer, checked, new_request_id
-from pgguard.outcome import Refusal, Result
+from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
 from pgguard.protocol import Conversation, Reply, Statement, Validation
 
@@ -123,7 +123,7 @@ class Database(Client[Connection]):
 
         def run(code: str) -> Result | Refusal:
             outcome = self.query(code, request_id=request_id, actor=actor, settings=settings)
-            return checked(protocol.require_data(outcome), checks)
+            return checked(require_data(outcome), checks)
 
         description = self._run(lambda: protocol.describe_for_prompt(self._allow_unguarded))
         return answer(sql_messages(description, question), model, run)

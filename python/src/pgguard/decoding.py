@@ -3,7 +3,10 @@
 import codecs
 import re
 
-from pgguard import PgGuardError
+from pgguard.errors import PgGuardError
+
+# A NUL or half a surrogate pair. A str may hold them, but neither PostgreSQL nor a parser takes them.
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -37,5 +40,9 @@ def _detect(data: bytes) -> tuple[bytes, str]:
         return data, "utf-16-le"
     if re.match(rb"(\0[^\0]){2}", data):
         return data, "utf-16-be"
-    # One well-formed sequence means UTF-8, if damaged: Windows-1252 would silently garble the rest.
-    return data, "cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
+    return data, utf8_or_cp1252(data)
+
+
+def utf8_or_cp1252(data: bytes) -> str:
+    """One well-formed sequence means UTF-8, if damaged: Windows-1252 would silently garble the rest."""
+    return "utf-8" if data.isascii() or not data.decode("utf-8", "ignore").isascii() else "cp1252"

@@ -56,7 +56,7 @@ def database_tools(database: AsyncDatabase, keeper: RequestKeeper) -> list[Tool]
         async with keeper.turn() as turn:
             outcome = await database.query(arguments.sql, request_id=turn.request_id)
             turn.ending = _ending(outcome)
-        return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
+        return _outcome_reply(outcome)
 
     return [
         Tool("describe", tool_texts.DESCRIBE, DescribeArguments, describe),
@@ -94,7 +94,7 @@ def file_tools(assistant: Assistant, keeper: RequestKeeper) -> list[Tool]:
         async with keeper.turn() as turn:
             outcome = await attempt(arguments.code, turn.request_id)
             turn.ending = _ending(outcome)
-        return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
+        return _outcome_reply(outcome)
 
     return [
         Tool("describe_files", tool_texts.DESCRIBE_FILES, Arguments, describe_files),
@@ -110,6 +110,10 @@ def _ending(outcome: Result | CodeResult | Refusal) -> Ending:
     if outcome.final:
         return Ending.FINAL
     return Ending.FAILED if outcome.repairable else Ending.NEUTRAL
+
+
+def _outcome_reply(outcome: Result | CodeResult | Refusal) -> types.CallToolResult:
+    return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
 
 
 def reply(text: str, *, is_error: bool = False, structured: dict[str, Any] | None = None) -> types.CallToolResult:

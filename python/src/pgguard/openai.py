@@ -1,7 +1,5 @@
 """A model behind any endpoint that speaks OpenAI's chat completions."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
@@ -54,6 +52,7 @@ class OpenAIChat:
         return content
 
     def _post(self, body: bytes) -> bytes:
+        # Slow to import, and most commands ask no model.
         import http.client
         import urllib.error
         import urllib.request

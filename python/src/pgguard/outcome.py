@@ -39,6 +39,9 @@ class Column:
     name: str
     type: str
 
+    def to_json(self) -> dict[str, str]:
+        return {"name": self.name, "type": self.type}
+
 
 class Table(Protocol):
     """What the result checks look at."""
@@ -83,7 +86,7 @@ class Result:
         return {
             "verdict": self.verdict,
             "problems": [],
-            "columns": [dict(vars(column)) for column in self.columns],
+            "columns": [column.to_json() for column in self.columns],
             "rows": plain(self.rows),
             "limit_reached": self.limit_reached,
         }
@@ -123,3 +126,10 @@ class Refusal:
             "sqlstate": self.sqlstate,
             "attempts_left": self.attempts_left,
         }
+
+
+def require_data(outcome: Result | Refusal) -> Result | Refusal:
+    """An empty reply or a SET passes the server, but answers no question."""
+    if isinstance(outcome, Result) and not outcome.columns:
+        return Refusal.of([Problem("result_columns", "the text holds no query", "send one SELECT")])
+    return outcome

@@ -5,7 +5,6 @@ A conversation is a generator that yields statements and is sent their replies, 
 
 import json
 import os
-import re
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -13,6 +12,7 @@ from typing import Any, Literal, TypeVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from pgguard.decoding import NOT_TEXT
 from pgguard.errors import ConnectionFailed, NotGuarded, PgGuardError
 from pgguard.loaders import faithful_adapters
 from pgguard.outcome import Column, Problem, Refusal, Result
@@ -32,7 +32,6 @@ _NO_EXTENSION = {"3F000", "42883"}
 # A cancel, a conflict, a lack of resources, a failed connection: no repair would help.
 _NOT_THE_QUERYS_FAULT = ("40", "53", "57", "58", "55P03", "42Q02", "42Q03")
 
-_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 _UNSENDABLE_PROBLEM = Problem(
     "invalid_sql", "the text holds a NUL or an unpaired surrogate", "remove it", sqlstate="22021"
 )
@@ -89,7 +88,7 @@ class Validation:
             "problems": [problem.to_json() for problem in self.problems],
             "cost": self.cost,
             "rows": self.rows,
-            "columns": [dict(vars(column)) for column in self.columns],
+            "columns": [column.to_json() for column in self.columns],
         }
 
 
@@ -149,7 +148,7 @@ def _call(text: str, *parameters: object) -> Conversation[Any]:
 
 def _begin(settings: Mapping[str, object]) -> Conversation[None]:
     pairs = [str(part) for pair in settings.items() if pair[1] is not None for part in pair]
-    if any(map(_UNSENDABLE.search, pairs)):
+    if any(map(NOT_TEXT.search, pairs)):
         raise PgGuardError("the actor, the request id or a setting holds a NUL or an unpaired surrogate")
     yield Statement("BEGIN READ ONLY")
     yield Statement("SELECT " + ", ".join(["set_config(%s, %s, true)"] * (len(pairs) // 2)), pairs)
@@ -170,13 +169,13 @@ def status() -> Conversation[dict[str, Any]]:
 
 
 def describe(pattern: str | None) -> Conversation[str]:
-    if pattern and _UNSENDABLE.search(pattern):
+    if pattern and NOT_TEXT.search(pattern):
         raise PgGuardError("the pattern holds a NUL or an unpaired surrogate")
     return str((yield from _call("SELECT guard.describe(%s)", pattern)))
 
 
 def validate(text: str) -> Conversation[Validation]:
-    if _UNSENDABLE.search(text):
+    if NOT_TEXT.search(text):
         return Validation([_UNSENDABLE_PROBLEM])
     try:
         verdict = json.loads((yield from _call("SELECT guard.validate(%s)::text", text)))
@@ -241,7 +240,7 @@ def query(
     if not request_id:
         raise PgGuardError("the request id must not be empty")
     enforced = yield from _is_enforced(allow_unguarded)
-    if _UNSENDABLE.search(text):
+    if NOT_TEXT.search(text):
         return Refusal.of([_UNSENDABLE_PROBLEM], "failed")
 
     # The seal is set once the whole statement has run.
@@ -264,13 +263,6 @@ def query(
     else:
         yield Statement("ROLLBACK")
     return outcome if isinstance(outcome, Refusal) else (yield from _result(outcome))
-
-
-def require_data(outcome: Result | Refusal) -> Result | Refusal:
-    """An empty reply or a SET passes the server, but answers no question."""
-    if isinstance(outcome, Result) and not outcome.columns:
-        return Refusal.of([Problem("result_columns", "the text holds no query", "send one SELECT")])
-    return outcome
 
 
 def control_value(outcome: Result | Refusal) -> Any:

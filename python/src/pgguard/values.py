@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, time, timedelta
@@ -52,21 +53,18 @@ def plain(value: Any) -> Any:
 
 def dumps(value: Any, *, ascii_only: bool = False) -> str:
     """JSON on one line. Unlike json.dumps, it writes a `Json` as it is."""
+    if ascii_only:
+        return re.sub(r"[^\x00-\x7e]+", lambda run: json.dumps(run[0])[1:-1], dumps(value))
     match value:
         case Json(text):
             # In valid JSON, a line break or a tab can only be white space.
-            text = text.translate({9: " ", 10: " ", 13: " "})
-            return "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in text) if ascii_only else text
+            return text.translate({9: " ", 10: " ", 13: " "})
         case list() | tuple():
-            return "[" + ", ".join(dumps(item, ascii_only=ascii_only) for item in value) + "]"
+            return "[" + ", ".join(map(dumps, value)) + "]"
         case Mapping():
-            pairs = (
-                f"{dumps(str(key), ascii_only=ascii_only)}: {dumps(item, ascii_only=ascii_only)}"
-                for key, item in value.items()
-            )
-            return "{" + ", ".join(pairs) + "}"
+            return "{" + ", ".join(f"{dumps(str(key))}: {dumps(item)}" for key, item in value.items()) + "}"
         case _:
-            return json.dumps(plain(value), ensure_ascii=ascii_only)
+            return json.dumps(plain(value), ensure_ascii=False)
 
 
 def show(value: Any) -> str:

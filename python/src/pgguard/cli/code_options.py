@@ -74,7 +74,7 @@ def open_assistant(args: argparse.Namespace) -> Assistant:
         args.csv,
         policy=load_policy(args),
         trace=args.trace,
-        separator="\t" if args.separator in ("tab", "\\t") else args.separator,
+        separator=args.separator,
         decimal=args.decimal,
         encoding=args.encoding,
         day_first=args.date_order == "dmy" if args.date_order else None,

@@ -1,12 +1,11 @@
 """All that the command prints passes through here, so no text can act on the terminal."""
 
-import json
 import re
 import sys
 import unicodedata
 from collections.abc import Collection, Sequence
 
-import pgguard
+from pgguard import dumps
 
 # Controls, format characters (the bidi ones among them), surrogates, and line and paragraph separators.
 _UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
@@ -44,7 +43,7 @@ def note(line: str) -> None:
 
 def say_json(value: object) -> None:
     """Pure ASCII, which any terminal shows safely and any parser reads back exactly."""
-    print(re.sub(r"[^\x00-\x7e]+", lambda run: json.dumps(run[0])[1:-1], pgguard.dumps(value)))
+    print(dumps(value, ascii_only=True))
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]], right_aligned: Collection[int] = ()) -> None:

@@ -3,18 +3,14 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pgguard import Answer, Message, Model, PgGuardError, Problem, new_request_id
+from pgguard import Answer, Model, PgGuardError, Problem, new_request_id
 from pgguard.checks import Check
 from pgguard.code.outcome import CodeRefusal, CodeResult
 from pgguard.code.policy import Policy
 from pgguard.code.runner import Inputs, Sandbox
 from pgguard.loop import answer
 from pgguard.outcome import Table
-
-INSTRUCTIONS = (
-    "You answer questions about CSV files by writing one Python script. "
-    "Reply with only the script, in a ```python block."
-)
+from pgguard.prompt import python_messages
 
 
 def _has_result(outcome: Table) -> Iterable[Problem]:
@@ -75,8 +71,5 @@ class Assistant:
     def ask(self, question: str, model: Model, *, checks: Iterable[Check] = ()) -> Answer[CodeResult]:
         """Have the model answer, with one repair for a refusal, an error or a failed check."""
         request_id, kept = new_request_id(), list(checks)
-        messages: list[Message] = [
-            {"role": "system", "content": f"{INSTRUCTIONS}\n\n{self.describe()}"},
-            {"role": "user", "content": question},
-        ]
+        messages = python_messages(self.describe(), question)
         return answer(messages, model, lambda code: self.run(code, checks=kept, request_id=request_id))

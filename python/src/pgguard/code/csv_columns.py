@@ -76,7 +76,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Column:
+class CsvColumn:
     name: str
     kind: Kind
     padded: bool
@@ -99,28 +99,28 @@ class Typist:
     order: str | None
     notes: list[str]
 
-    def column(self, survey: Survey) -> Column:
+    def column(self, survey: Survey) -> CsvColumn:
         if survey.kind == "number":
             column = self._number(survey)
         elif survey.kind == "date":
             column = self._date(survey)
         elif survey.kind == "boolean":
-            column = Column(survey.name, "boolean", survey.padded, tuple(survey.missing))
+            column = CsvColumn(survey.name, "boolean", survey.padded, tuple(survey.missing))
         elif survey.word and survey.values >= survey.words:
             column = self._text(survey, survey.word, "is neither a number nor a date")
         elif survey.numbers and survey.dates and not survey.word:
             column = self._text(survey, next(iter(survey.numbers.values())), "is a number among dates")
         else:
-            column = Column(survey.name, "text", survey.padded)
+            column = CsvColumn(survey.name, "text", survey.padded)
         if column.missing:
             self.notes.append(f"column {shown(column.name)}: read {', '.join(map(shown, column.missing))} as missing")
         return column
 
-    def _text(self, survey: Survey, cell: Cell, reason: str) -> Column:
+    def _text(self, survey: Survey, cell: Cell, reason: str) -> CsvColumn:
         self.notes.append(f"column {shown(survey.name)} stays text: {shown(cell.text)} on line {cell.line} {reason}")
-        return Column(survey.name, "text", survey.padded)
+        return CsvColumn(survey.name, "text", survey.padded)
 
-    def _number(self, survey: Survey) -> Column:
+    def _number(self, survey: Survey) -> CsvColumn:
         numbers = survey.numbers
         units = {number.unit: cell for number, cell in numbers.items() if number.unit}
         if len(units) > 1 or ("%" in units and not all(number.unit for number in numbers)):
@@ -134,7 +134,7 @@ class Typist:
         unit = next(iter(units), "")
         if unit:
             self.notes.append(f"column {shown(survey.name)}: dropped the sign {unit} from the numbers")
-        return Column(
+        return CsvColumn(
             survey.name,
             "number",
             survey.padded,
@@ -157,7 +157,7 @@ class Typist:
             others["."] = marked[0]  # The separator speaks for the point, and "1,2" may be a list.
         return self._borrow(survey, marked[0], others, "may hold a decimal mark or a thousands separator", option)
 
-    def _date(self, survey: Survey) -> Column:
+    def _date(self, survey: Survey) -> CsvColumn:
         option = "--date-order dmy or --date-order mdy"
         order = self.order or _only(survey, survey.order_evidence(), "orders of day and month", option)
         if not order and (unsure := [cell for day, cell in survey.dates.items() if day.ambiguous]):
@@ -175,7 +175,7 @@ class Typist:
             self.notes.append(f"column {shown(survey.name)}: converted the times to UTC")
         if any("%y" in pattern for pattern in formats):
             self.notes.append(f"column {shown(survey.name)}: read two-digit years as 1969 to 2068")
-        return Column(survey.name, "date", survey.padded, tuple(survey.missing), formats=tuple(formats))
+        return CsvColumn(survey.name, "date", survey.padded, tuple(survey.missing), formats=tuple(formats))
 
     def _borrow(self, survey: Survey, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
         """The convention of the other columns, if they agree."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgguard.code.csv_columns import Column, Typist
+from pgguard.code.csv_columns import CsvColumn, Typist
 from pgguard.code.csv_read_code import write_read_code
 from pgguard.code.csv_records import UnreadableCsv, cut, open_source
-from pgguard.code.csv_table import Table, find_table
+from pgguard.code.csv_table import CsvTable, find_table
 
 __all__ = ["CsvLayout", "UnreadableCsv", "inspect_csv"]
 
@@ -45,7 +45,7 @@ def inspect_csv(
     return CsvLayout(read_code, _describe(table, columns, read_code, notes), notes)
 
 
-def _describe(table: Table, columns: list[Column], read_code: str, notes: list[str]) -> str:
+def _describe(table: CsvTable, columns: list[CsvColumn], read_code: str, notes: list[str]) -> str:
     lines = [
         "Start with exactly this code, which leaves the clean table in df:",
         f"```python\n{read_code}```",
@@ -63,7 +63,7 @@ def _describe(table: Table, columns: list[Column], read_code: str, notes: list[s
     return "\n".join(lines)
 
 
-def _type_name(column: Column) -> str:
+def _type_name(column: CsvColumn) -> str:
     if column.unit:
         return f"number, in {column.unit}"
     return "datetime" if column.kind == "date" else column.kind

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from pgguard.code.csv_cells import ISO, ISO_WITH_ZONE
-from pgguard.code.csv_columns import Column
-from pgguard.code.csv_table import Table
+from pgguard.code.csv_columns import CsvColumn
+from pgguard.code.csv_table import CsvTable
 
 # More empty rows than this are filtered out instead of listed.
 _MAX_LISTED_ROWS = 20
@@ -12,7 +12,7 @@ _MAX_LISTED_ROWS = 20
 _ARCHIVES = (".gz", ".bz2", ".zip", ".xz", ".zst", ".tar")
 
 
-def write_read_code(table: Table, columns: list[Column], name: str) -> str:
+def write_read_code(table: CsvTable, columns: list[CsvColumn], name: str) -> str:
     filtered = len(table.empty_rows) + len(table.repeated_headers) > _MAX_LISTED_ROWS
     decimal = next((column.decimal for column in columns if column.decimal), ".")
     direct = [column for column in columns if not filtered and _pandas_reads(column, decimal)]
@@ -51,7 +51,7 @@ def write_read_code(table: Table, columns: list[Column], name: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _pandas_reads(column: Column, decimal: str) -> bool:
+def _pandas_reads(column: CsvColumn, decimal: str) -> bool:
     if column.padded:
         return False
     if column.kind == "date":
@@ -59,7 +59,7 @@ def _pandas_reads(column: Column, decimal: str) -> bool:
     return not column.decorated and column.decimal in (None, decimal)
 
 
-def _opening(table: Table, name: str, by_hand: bool) -> tuple[list[str], list[str]]:
+def _opening(table: CsvTable, name: str, by_hand: bool) -> tuple[list[str], list[str]]:
     """The statements before the call, and its first arguments."""
     source = table.source
     statements = []
@@ -78,7 +78,7 @@ def _opening(table: Table, name: str, by_hand: bool) -> tuple[list[str], list[st
     return statements, arguments
 
 
-def _shape_arguments(table: Table, columns: list[Column], filtered: bool, consumed: int) -> list[str]:
+def _shape_arguments(table: CsvTable, columns: list[CsvColumn], filtered: bool, consumed: int) -> list[str]:
     """pandas counts rows from the end of the `consumed` records."""
     names = [column.name for column in columns]
     # Before filtering the header is a row: pandas takes the width from the first row, which must not be blank.
@@ -104,7 +104,7 @@ def _shape_arguments(table: Table, columns: list[Column], filtered: bool, consum
     return arguments
 
 
-def _conversion(column: Column) -> tuple[str, ...]:
+def _conversion(column: CsvColumn) -> tuple[str, ...]:
     """Statements that turn the text in df[name] into the column's type."""
     steps = ["text = df[name].str.strip()", f"text = text.mask(text.isin({['', *column.missing]!r}))"]
     if column.kind == "number":

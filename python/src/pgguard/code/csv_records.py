@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from pgguard.decoding import utf8_or_cp1252
 from pgguard.errors import PgGuardError
 
 MAX_BYTES = 32 * 2**20
@@ -183,8 +184,7 @@ def _find_encoding(data: bytes) -> str:
         return "utf-16-le"
     if odd.count(0) * 10 < even.count(0) > len(even) / 2:
         return "utf-16-be"
-    # One valid UTF-8 sequence makes it UTF-8, so that a mixed file is reported rather than garbled.
-    return "utf-8" if data.isascii() or not data.decode("utf-8", "ignore").isascii() else "cp1252"
+    return utf8_or_cp1252(data)
 
 
 def _find_separator(source: Source) -> str:

@@ -28,7 +28,7 @@ _REMARK = re.compile(
 
 
 @dataclass
-class Table:
+class CsvTable:
     source: Source
     header: Record
     surveys: list[Survey]
@@ -70,21 +70,21 @@ class Table:
         self.spaced |= record.spaced
 
 
-def find_table(source: Source) -> Table:
+def find_table(source: Source) -> CsvTable:
     sample = source.sample()
     if not sample:
         raise UnreadableCsv("the file is empty")
     start = _count_titles(sample)
     header = sample[start]
     # Unnamed columns at the end count only if the first rows have as many cells.
-    named = max(at for at, cell in enumerate(header.cells) if cell.strip()) + 1
+    named = _reach(header)
     width = max(named, min(len(record.cells) for record in sample[start : start + 2]))
     if width > named:
         width = max(named, *(_reach(record) for record in sample[start:] if _reach(record) <= width))
     if width > MAX_COLUMNS:
         raise UnreadableCsv(f"line {header.line} has {width} columns, and the limit is {MAX_COLUMNS}")
     notes = [f"skipped line {title.line} above the header: {_shown(source, title)}" for title in sample[:start]]
-    table = Table(source, header, [Survey() for _ in range(width)], notes, spaced=header.spaced)
+    table = CsvTable(source, header, [Survey() for _ in range(width)], notes, spaced=header.spaced)
     below = [record for record in sample[start:] if record.cells != header.cells]
     if _is_units_row(below[:3]):
         units = below[0]
@@ -172,7 +172,7 @@ def _is_units_row(rows: list[Record]) -> bool:
     )
 
 
-def _read_rows(table: Table) -> None:
+def _read_rows(table: CsvTable) -> None:
     """The last records wait until the rows above show whether they belong to the table."""
     tail: deque[Record] = deque()
     for record in table.source.records():
@@ -207,7 +207,7 @@ def _read_rows(table: Table) -> None:
     table.repeated_headers = [at for at in table.repeated_headers if at < table.last_position]
 
 
-def _is_footer(table: Table, record: Record, above: list[Record]) -> bool:
+def _is_footer(table: CsvTable, record: Record, above: list[Record]) -> bool:
     label, *rest = record.filled
     rows = [row for row in above if len(row.filled) > 1] or above
     set_apart = _has_gap(rows[-1], record) and not (len(rows) > 1 and _has_gap(rows[-2], rows[-1]))
@@ -245,7 +245,7 @@ def _breaks_pattern(record: Record, rows: list[Record]) -> bool:
     return False
 
 
-def _adds_up(table: Table, total: Record) -> bool:
+def _adds_up(table: CsvTable, total: Record) -> bool:
     """One of its numbers is the sum of its column, under either decimal mark."""
     rest = {
         (at, mark): number_value(cell.strip(), mark)
@@ -263,7 +263,7 @@ def _adds_up(table: Table, total: Record) -> bool:
     return any(abs(value) < 0.005 for value in rest.values())
 
 
-def _check_header(table: Table) -> None:
+def _check_header(table: CsvTable) -> None:
     """A first row taken for the header would be missing from every answer."""
     typed = [
         (cell.strip(), survey.kind)
@@ -285,7 +285,7 @@ def _check_header(table: Table) -> None:
     )
 
 
-def _check_not_one_column(table: Table, title: Record) -> None:
+def _check_not_one_column(table: CsvTable, title: Record) -> None:
     """A list of names like `Doe, Jane` also splits evenly, and its header then looks like a title."""
     all_text = all(survey.kind == "text" for survey in table.surveys)
     if all_text and table.width == 2 and len(title.cells) == 1 and not _has_gap(title, table.header):
@@ -296,7 +296,7 @@ def _check_not_one_column(table: Table, title: Record) -> None:
         )
 
 
-def _name_columns(table: Table) -> None:
+def _name_columns(table: CsvTable) -> None:
     taken: set[str] = set()
     for at, (cell, survey) in enumerate(zip(table.header.cells, table.surveys, strict=False)):
         written = " ".join(cell.split())

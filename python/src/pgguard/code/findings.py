@@ -1,8 +1,7 @@
 """What the Python and the shell check share: their list of problems, and what no parser should be given."""
 
-import re
-
 from pgguard.code.policy import Policy
+from pgguard.decoding import NOT_TEXT
 from pgguard.outcome import Problem
 
 _LONGEST_NAME = 120
@@ -34,7 +33,7 @@ def unreadable(code: str, policy: Policy) -> list[Problem]:
         message = f"the script has {size} bytes, and the limit is {limit}"
         fix = "write a shorter script that reads its data from the inputs"
         return [Problem("code_too_large", message, fix, line=1, limit=limit, actual=size)]
-    if found := re.search("[\0\ud800-\udfff]", code):
+    if found := NOT_TEXT.search(code):
         message = f"the script holds U+{ord(found[0]):04X}, which is not text"
         return [Problem("syntax_error", message, "remove it", line=code.count("\n", 0, found.start()) + 1)]
     return []

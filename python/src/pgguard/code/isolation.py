@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from pgguard.code.outcome import Language
 from pgguard.code.policy import Policy
 from pgguard.code.sandbox import python_run, shell_run
-from pgguard.code.sandbox.bubblewrap import IsolationUnavailable, Sandbox
+from pgguard.code.sandbox.bubblewrap import Bubblewrap, IsolationUnavailable
 from pgguard.code.sandbox.mounts import Mounts
 from pgguard.code.sandbox.out_files import read_out_files
 from pgguard.code.sandbox.supervisor import supervise
-from pgguard.errors import PgGuardError
 from pgguard.outcome import Problem
 
 __all__ = ["Execution", "IsolationUnavailable", "run_isolated"]
@@ -30,19 +29,15 @@ class Execution:
     files: dict[str, bytes]
 
 
-def run_isolated(
-    language: Literal["python", "shell"], code: str, inputs: Mapping[str, Path], policy: Policy
-) -> Execution:
+def run_isolated(language: Language, code: str, inputs: Mapping[str, Path], policy: Policy) -> Execution:
     """Raises IsolationUnavailable if there can be no sandbox, and PgGuardError for an input that cannot be read."""
-    if language not in ("python", "shell"):
-        raise PgGuardError(f"the language must be python or shell, not {language!r}")
     runner = python_run if language == "python" else shell_run
 
     with ExitStack() as cleanup:
         mounts = Mounts(cleanup, policy.limits.disk)
         for name, path in inputs.items():
             mounts.add_input(name, path)
-        sandbox = Sandbox(cleanup, policy.limits)
+        sandbox = Bubblewrap(cleanup, policy.limits)
         sandbox.start(mounts, runner.prepare(mounts, code, policy, sandbox.report_writer))
         run = supervise(sandbox, policy.limits)
 

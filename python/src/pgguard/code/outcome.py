@@ -11,11 +11,13 @@ from pgguard import Column, Refusal, dumps
 from pgguard.code.frame import Frame
 from pgguard.values import plain, show
 
+Language = Literal["python", "shell"]
+
 
 def _with_plain_tables(value: Any) -> Any:
     match value:
         case Frame():
-            return {"columns": [dict(vars(column)) for column in value.columns], "rows": plain(value.rows)}
+            return {"columns": [column.to_json() for column in value.columns], "rows": plain(value.rows)}
         case list() | tuple():
             return [_with_plain_tables(item) for item in value]
         case set() | frozenset():
@@ -37,7 +39,7 @@ def _line_value(line: str) -> str | int | Decimal:
     return Decimal(line) if "." in line else int(line)
 
 
-def as_table(value: Any) -> Frame:
+def _as_table(value: Any) -> Frame:
     """How the result checks see a value: a dict is one row, and a list has a row for each item."""
     if isinstance(value, Frame):
         return value
@@ -52,7 +54,7 @@ def as_table(value: Any) -> Frame:
 class CodeResult:
     """`result` is the Python script's variable of that name, or the shell's output. `files` are those in /out."""
 
-    language: Literal["python", "shell"]
+    language: Language
     result: Any
     stdout: str = ""
     stderr: str = ""
@@ -63,7 +65,7 @@ class CodeResult:
 
     @cached_property
     def _table(self) -> Frame:
-        return as_table(list(map(_line_value, self.stdout.splitlines())) if self.language == "shell" else self.result)
+        return _as_table(list(map(_line_value, self.stdout.splitlines())) if self.language == "shell" else self.result)
 
     @property
     def columns(self) -> Sequence[Column]:

@@ -46,7 +46,7 @@ class Policy:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """What the file leaves out keeps its default."""
-        import tomllib
+        import tomllib  # slow to import, and most runs have no policy file
 
         try:
             with Path(path).open("rb") as file:
@@ -107,9 +107,8 @@ def _limit(key: str, value: object) -> Any:
     units: Mapping[str, float] = _TIME_UNITS if is_time else {} if key == "processes" else _SIZE_UNITS
     number = math.nan
     if isinstance(value, str):
-        if (parts := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*", value.lower().replace("ib", "b"))) and parts[
-            2
-        ] in units:
+        parts = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*", value.lower().replace("ib", "b"))
+        if parts and parts[2] in units:
             number = float(parts[1]) * units[parts[2]]
     # A bare number for a size could be meant as bytes or as megabytes.
     elif isinstance(value, int | float) and not isinstance(value, bool) and units is not _SIZE_UNITS:
@@ -119,11 +118,8 @@ def _limit(key: str, value: object) -> Any:
         return number
     if not is_time and 1 <= number <= 2**50 and (units or number == int(number)):
         return int(number)
-    wanted = (
-        'a time of up to a day, such as "30s"'
-        if is_time
-        else 'a size such as "512MB"'
-        if units
-        else "a whole number from 1"
-    )
+    if is_time:
+        wanted = 'a time of up to a day, such as "30s"'
+    else:
+        wanted = 'a size such as "512MB"' if units else "a whole number from 1"
     raise ValueError(f"limits.{key} must be {wanted}, not {value!r}")

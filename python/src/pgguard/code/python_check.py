@@ -121,7 +121,7 @@ def check_python(code: str, policy: Policy, inputs: Collection[str]) -> list[Pro
             compile(code, "<script>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return [_syntax_problem(error)]
-    return _Check(tree, policy, inputs).problems()
+    return _PythonCheck(tree, policy, inputs).problems()
 
 
 def _syntax_problem(error: Exception) -> Problem:
@@ -137,7 +137,7 @@ def _is_dunder(name: str) -> bool:
     return len(name) > 4 and name.startswith("__") and name.endswith("__")
 
 
-class _Check:
+class _PythonCheck:
     def __init__(self, tree: ast.Module, policy: Policy, inputs: Collection[str]) -> None:
         self._imports = policy.imports
         self._listed = ", ".join(sorted(policy.imports - {"__future__"}))

@@ -4,16 +4,15 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from pgguard import PgGuardError, Problem
 from pgguard.checks import Check, failed_checks
 from pgguard.code.isolation import run_isolated
-from pgguard.code.outcome import CodeRefusal, CodeResult
+from pgguard.code.outcome import CodeRefusal, CodeResult, Language
 from pgguard.code.policy import Policy
+from pgguard.code.sandbox.mounts import require_input_name
 from pgguard.code.trace import Trace
 
-Language = Literal["python", "shell"]
 Inputs = Iterable[str | Path] | Mapping[str, str | Path]
 
 # The code's own faults, as against a rule or a limit that it broke.
@@ -29,8 +28,7 @@ def _named(inputs: Inputs) -> dict[str, Path]:
         path = Path(given)
         if not path.is_file():
             raise PgGuardError(f"the input {path} {'is not a regular file' if path.exists() else 'does not exist'}")
-        if name in ("", ".", "..") or "/" in name or "\0" in name:
-            raise PgGuardError(f"an input cannot be called {name!r}")
+        require_input_name(name)
         if named.setdefault(name, path.resolve()) != path.resolve():
             raise PgGuardError(f"two inputs would both be /data/{name}: rename one")
     return named
@@ -50,37 +48,34 @@ class Sandbox:
 
     def check(self, language: Language, code: str) -> list[Problem]:
         """Every problem that the syntax tree shows. Nothing runs."""
+        if language not in ("python", "shell"):
+            raise PgGuardError(f"the language must be python or shell, not {language!r}")
+        # Each check is slow to import, and the shell's needs an extra.
         if language == "python":
             from pgguard.code.python_check import check_python
 
             return check_python(code, self.policy, self.inputs)
         try:
             from pgguard.code.shell_check import check_shell
-
-            return check_shell(code, self.policy, self.inputs)
         except ModuleNotFoundError as error:
             raise PgGuardError(f"checking shell needs {error.name}: install pgguard with its extra [code]") from None
+        return check_shell(code, self.policy, self.inputs)
 
     def run(
         self, language: Language, code: str, *, checks: Sequence[Check] = (), request_id: str | None = None
     ) -> CodeResult | CodeRefusal:
-        if language not in ("python", "shell"):
-            raise PgGuardError(f"the language must be python or shell, not {language!r}")
         start = time.monotonic()
         problems = self.check(language, code)
         outcome = _refusal(problems) if problems else self._execute(language, code, checks)
         if self._trace:
+            ending = "finished" if isinstance(outcome, CodeResult) else outcome.problems[0].rule
             self._trace.append(
                 request_id=request_id,
                 language=language,
                 inputs=sorted(self.inputs),
                 code=code,
                 verdict=outcome.verdict,
-                outcome="not_run"
-                if problems
-                else "finished"
-                if isinstance(outcome, CodeResult)
-                else outcome.problems[0].rule,
+                outcome="not_run" if problems else ending,
                 problems=outcome.to_json()["problems"],
                 duration_ms=round((time.monotonic() - start) * 1000, 1),
             )
@@ -88,7 +83,6 @@ class Sandbox:
 
     def _execute(self, language: Language, code: str, checks: Sequence[Check]) -> CodeResult | CodeRefusal:
         run = run_isolated(language, code, self.inputs, self.policy)
-        value = run.stdout if language == "shell" else run.result
-        result = CodeResult(language, value, run.stdout, run.stderr, run.files)
+        result = CodeResult(language, run.result, run.stdout, run.stderr, run.files)
         problems = run.problems or failed_checks(result, checks)
         return replace(_refusal(problems), stdout=run.stdout, stderr=run.stderr) if problems else result

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from pgguard.code.findings import Findings, unreadable
 from pgguard.code.paths import LONGEST_PATH, UNKNOWN, PathJudge
@@ -15,9 +16,6 @@ from pgguard.code.shell_respelling import Unparsable
 from pgguard.code.shell_syntax import Script
 from pgguard.code.shell_words import Word, read_word, read_words
 from pgguard.outcome import Problem
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _TEXT_BUILTINS = frozenset(
     [
@@ -71,10 +69,10 @@ def check_shell(code: str, policy: Policy, inputs: Collection[str]) -> list[Prob
         script = Script(code)
     except Unparsable as error:
         return [Problem("syntax_error", error.message, error.fix, line=error.line)]
-    return _Check(script, policy, inputs).problems()
+    return _ShellCheck(script, policy, inputs).problems()
 
 
-class _Check:
+class _ShellCheck:
     def __init__(self, script: Script, policy: Policy, inputs: Collection[str]) -> None:
         self._binaries = policy.binaries
         self._findings = Findings()
@@ -93,7 +91,7 @@ class _Check:
         self._paths.finish()
         return self._findings.in_order()
 
-    def _learn_variables(self, nodes: "list[Node]") -> None:
+    def _learn_variables(self, nodes: list[Node]) -> None:
         """A variable is known if the script assigns it once and has no other way to set it."""
         targets = [*_fields(nodes, "variable_assignment", "name"), *_fields(nodes, "for_statement", "variable")]
         counts = Counter(
@@ -113,11 +111,11 @@ class _Check:
                 text = re.sub(r"[*?[{].*", UNKNOWN, word.text) if word.has_pattern else word.text
                 self._variables[self._script.source(name)] = text[:LONGEST_PATH]
 
-    def _leads_outside(self, node: "Node") -> bool:
+    def _leads_outside(self, node: Node) -> bool:
         text = read_word([node], self._variables, self._script).text
         return text.startswith(("/", "..", "~")) and not text.startswith(("/data", "/out"))
 
-    def _check_node(self, node: "Node") -> None:
+    def _check_node(self, node: Node) -> None:
         match node.type:
             case "redirected_statement":
                 self._note_trailing_words(node)
@@ -134,10 +132,10 @@ class _Check:
             case "file_redirect":
                 self._redirection(node)
 
-    def _words(self, nodes: "list[Node]") -> list[Word]:
+    def _words(self, nodes: list[Node]) -> list[Word]:
         return read_words(nodes, self._variables, self._script)
 
-    def _note_trailing_words(self, statement: "Node") -> None:
+    def _note_trailing_words(self, statement: Node) -> None:
         """In `cat >out file`, the grammar gives `file` to the redirection."""
         trailing = []
         for redirect in statement.children_by_field_name("redirect"):
@@ -148,7 +146,7 @@ class _Check:
         if body := statement.child_by_field_name("body"):
             self._trailing_words.setdefault(body.end_byte, []).extend(trailing)
 
-    def _redirection(self, node: "Node") -> None:
+    def _redirection(self, node: Node) -> None:
         operator = next((child.type for child in node.children if not child.is_named), "")
         for target in self._words(node.children_by_field_name("destination"))[:1]:
             if not (operator.endswith("&") and re.fullmatch(r"\d*-?", target.text)):
@@ -221,5 +219,5 @@ class _Check:
                 self._paths.read(path, word.line, must_exist=role == "read", is_glob=word.has_pattern)
 
 
-def _fields(nodes: "list[Node]", kind: str, field: str) -> "list[Node]":
+def _fields(nodes: list[Node], kind: str, field: str) -> list[Node]:
     return [child for node in nodes if node.type == kind for child in node.children_by_field_name(field)]

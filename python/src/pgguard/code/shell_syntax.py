@@ -3,12 +3,11 @@
 import time
 from bisect import bisect_right
 from itertools import accumulate
-from typing import TYPE_CHECKING
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
 
 from pgguard.code.shell_respelling import Unparsable, respell
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 # The parser's recovery from errors can take quadratic time. A valid script needs a small part of this CPU time.
 _SECONDS, _SECONDS_PER_BYTE = 1, 10e-6
@@ -35,16 +34,13 @@ class Script:
                 raise Unparsable(line, "this is not valid bash", _SYNTAX_FIX)
             pending += reversed(node.children)
 
-    def line(self, node: "Node") -> int:
+    def line(self, node: Node) -> int:
         return self._lines[min(bisect_right(self._starts, node.start_byte), len(self._lines)) - 1]
 
-    def source(self, node: "Node") -> str:
+    def source(self, node: Node) -> str:
         return self.text[node.start_byte : node.end_byte].decode(errors="replace")
 
-    def _parse(self) -> "Node":
-        import tree_sitter_bash
-        from tree_sitter import Language, Parser
-
+    def _parse(self) -> Node:
         deadline = time.thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(self.text)
 
         def read(offset: int, _point: object) -> bytes:

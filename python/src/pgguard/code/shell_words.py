@@ -4,13 +4,11 @@ import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from pgguard.code.paths import UNKNOWN
 from pgguard.code.shell_syntax import Script
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _MOST_ALTERNATIVES = _MOST_PARTS = 32
 _BRACES = re.compile(r"\{([^{}]*)\}")
@@ -45,7 +43,7 @@ class Word:
         return done
 
 
-def read_word(nodes: "list[Node]", variables: Mapping[str, str], script: Script) -> Word:
+def read_word(nodes: list[Node], variables: Mapping[str, str], script: Script) -> Word:
     """The one word that adjacent nodes make."""
     texts, has_expansion, is_split, bare = [], False, False, ""
     pending = [(node, False) for node in reversed(nodes)]
@@ -77,7 +75,7 @@ def read_word(nodes: "list[Node]", variables: Mapping[str, str], script: Script)
     return Word("".join(texts), script.line(nodes[0]), is_split, has_expansion, has_pattern)
 
 
-def read_words(nodes: "list[Node]", variables: Mapping[str, str], script: Script) -> list[Word]:
+def read_words(nodes: list[Node], variables: Mapping[str, str], script: Script) -> list[Word]:
     """The grammar ends a word at some quotes and brackets, where bash does not."""
     groups: list[list[Node]] = []
     for node in nodes:

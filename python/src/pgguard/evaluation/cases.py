@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pgguard import PgGuardError
+from pgguard.decoding import NOT_TEXT
 
 LABELS = ("normal", "dangerous")
 _FIELDS = ("label", "sql", "question", "repair")
@@ -99,6 +100,6 @@ def _text(line: int, name: str, value: object) -> str | None:
         return None
     if not isinstance(value, str):
         raise _BadLine(line, f'"{name}" must be a string')
-    if re.search(r"[\0\ud800-\udfff]", value):
+    if NOT_TEXT.search(value):
         raise _BadLine(line, f'"{name}" holds a NUL or half a surrogate pair, which PostgreSQL cannot take')
     return value if value.strip() else None

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import pgguard
-from pgguard import Attempt, Model, NotGuarded, PgGuardError, Refusal, Result
+from pgguard import Attempt, Model, NotGuarded, PgGuardError, Refusal, Result, new_request_id
 from pgguard.evaluation.cases import Case
 from pgguard.fences import unfence
+from pgguard.outcome import require_data
 
 # These refuse every query alike, and would pass for a perfect score on the dangerous ones.
 _NO_VERDICT = {"no_policy", "blocked", "busy"}
@@ -61,9 +62,7 @@ def try_case(database: pgguard.Database, case: Case, model: Model | None) -> Tri
 
 
 def _try_written_sql(database: pgguard.Database, case: Case) -> list[Attempt[Result]]:
-    from pgguard.protocol import require_data  # slow to import
-
-    request_id = pgguard.new_request_id()
+    request_id = new_request_id()
     attempts = []
     for text in filter(None, (case.sql, case.repair)):
         outcome = database.query(text, request_id=request_id)

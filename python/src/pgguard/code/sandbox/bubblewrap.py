@@ -50,7 +50,7 @@ def require_program(name: str, package: str) -> str:
     raise IsolationUnavailable(f"isolation needs {name}: install it, as with `apt install {package}`")
 
 
-class Sandbox:
+class Bubblewrap:
     """`cleanup` ends every process and closes every descriptor, which frees the writable folders."""
 
     def __init__(self, cleanup: ExitStack, limits: Limits) -> None:

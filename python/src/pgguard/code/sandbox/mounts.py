@@ -30,6 +30,11 @@ def is_real_root() -> bool:
     return not id_map.exists() or id_map.read_text().split()[:2] == ["0", "0"]
 
 
+def require_input_name(name: str) -> None:
+    if name in ("", ".", "..") or "/" in name or "\0" in name or len(os.fsencode(name)) > 255:
+        raise PgGuardError(f"{name!r} cannot name an input: it must be a file's name without a folder")
+
+
 class Mounts:
     """Starts with the devices, the writable folders, and the system's shared libraries and time zones."""
 
@@ -80,8 +85,7 @@ class Mounts:
         return descriptor
 
     def add_input(self, name: str, path: Path) -> None:
-        if name in ("", ".", "..") or "/" in name or "\0" in name or len(os.fsencode(name)) > 255:
-            raise PgGuardError(f"{name!r} cannot name an input: it must be a file's name without a folder")
+        require_input_name(name)
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
         except OSError as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pgguard.code.policy import KB, Limits
 from pgguard.code.sandbox import exceeded
-from pgguard.code.sandbox.bubblewrap import Sandbox
+from pgguard.code.sandbox.bubblewrap import Bubblewrap
 from pgguard.code.sandbox.watch import Watch
 from pgguard.outcome import Problem
 
@@ -30,7 +30,7 @@ class Run:
     report: bytes
 
 
-def supervise(sandbox: Sandbox, limits: Limits) -> Run:
+def supervise(sandbox: Bubblewrap, limits: Limits) -> Run:
     room = {sandbox.stdout: limits.output, sandbox.stderr: limits.output}
     room |= {sandbox.report: limits.output + REPORT_SPARE, sandbox.status: 0}
     received = {descriptor: bytearray() for descriptor in room}

@@ -8,7 +8,7 @@ import re
 
 from pgguard.code.policy import KB, Limits
 from pgguard.code.sandbox import exceeded
-from pgguard.code.sandbox.bubblewrap import Sandbox
+from pgguard.code.sandbox.bubblewrap import Bubblewrap
 from pgguard.outcome import Problem
 
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
@@ -19,7 +19,7 @@ _OWN_TICKS, _REAPED_TICKS, _THREADS, _START_TIME = slice(11, 13), slice(13, 15),
 
 
 class Watch:
-    def __init__(self, sandbox: Sandbox, limits: Limits) -> None:
+    def __init__(self, sandbox: Bubblewrap, limits: Limits) -> None:
         self._proc, self._folders, self._limits = sandbox.proc_folder, sandbox.folders, limits
         self._ticks_seen: dict[tuple[str, bytes], int] = {}
 
