@@ -47,4 +47,5 @@ lint format:
 	@scripts/$@
 
 -include scripts/reliability.mk
+-include scripts/speed.mk
 -include scripts/bench.mk

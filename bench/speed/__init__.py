@@ -1,0 +1,1 @@
+"""guard's cost beside its peers. docs/performance.md has the method."""
