@@ -49,3 +49,4 @@ lint format:
 -include scripts/reliability.mk
 -include scripts/speed.mk
 -include scripts/bench.mk
+-include scripts/protection.mk
