@@ -1,8 +1,12 @@
 EXTENSION = guard
 EXTVERSION = 1.0
 
+# Debian's tools build in another folder, with VPATH, which $(wildcard) does not search.
+SOURCE_DIR := $(dir $(lastword $(MAKEFILE_LIST)))
+sources = $(sort $(patsubst $(SOURCE_DIR)%,%,$(wildcard $(addprefix $(SOURCE_DIR),$(1)))))
+
 MODULE_big = guard
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(call sources,src/*.c src/*/*.c))
 PGFILEDESC = "guard - judge every statement of an agent's role"
 PG_CPPFLAGS = -I$(srcdir)/src
 
@@ -16,19 +20,22 @@ PG_CFLAGS += -std=gnu17
 # A statement passes through many small functions in different files. Inline them where the compiler can.
 WHOLE_PROGRAM = -flto -flto-partition=one -fno-plt -fno-semantic-interposition
 
+# JIT has nothing to gain from inlining guard's functions, and bitcode would need the server's own clang.
+override with_llvm = no
+
 # The install script is kept in parts, one for each topic.
-SCRIPT_PARTS = $(sort $(wildcard sql/$(EXTVERSION)/*.sql))
+SCRIPT_PARTS = $(call sources,sql/$(EXTVERSION)/*.sql)
 DATA_built = sql/guard--$(EXTVERSION).sql
-DATA = $(wildcard sql/guard--*--*.sql)
+DATA = $(call sources,sql/guard--*--*.sql)
 
 # PGXS's own installcheck wants a running server that already preloads guard.
-REGRESS = $(filter-out guard--%,$(basename $(notdir $(sort $(wildcard sql/*.sql)))))
+REGRESS = $(filter-out guard--%,$(basename $(notdir $(call sources,sql/*.sql))))
 NO_INSTALLCHECK = 1
 EXTRA_CLEAN = build
 
 PG_CONFIG ?= pg_config
 
-include scripts/develop.mk
+include $(SOURCE_DIR)scripts/develop.mk
 
 # The developer targets install PostgreSQL first, so they cannot rely on PGXS.
 ifneq ($(filter-out $(DEVELOPER_TARGETS),$(or $(MAKECMDGOALS),all)),)
@@ -44,10 +51,21 @@ endif
 
 .DEFAULT_GOAL = all
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+$(OBJS): $(call sources,src/*.h src/*/*.h)
+
+ifdef VPATH
+$(shell mkdir -p $(sort $(dir $(OBJS) $(DATA_built))))
+endif
 
 $(DATA_built): $(SCRIPT_PARTS)
 	cat $^ > $@
 
 installcheck:
-	PG_CONFIG='$(PG_CONFIG)' scripts/regress $(REGRESS)
+	PG_CONFIG='$(PG_CONFIG)' $(SOURCE_DIR)scripts/regress $(REGRESS)
+
+# PGXS removes only what this build installs, not another build's scripts and bitcode.
+.PHONY: uninstall-leftovers
+uninstall: uninstall-leftovers
+uninstall-leftovers:
+	rm -f '$(DESTDIR)$(datadir)/extension'/guard--*.sql
+	rm -rf '$(DESTDIR)$(pkglibdir)/bitcode/guard' '$(DESTDIR)$(pkglibdir)/bitcode/guard.index.bc'

@@ -46,6 +46,7 @@ lint format:
 	@scripts/make-venv build/lint-venv test/requirements.txt scripts/lint-requirements.txt
 	@scripts/$@
 
+-include scripts/packages.mk
 -include scripts/reliability.mk
 -include scripts/speed.mk
 -include scripts/bench.mk

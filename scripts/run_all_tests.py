@@ -20,6 +20,9 @@ PGVECTOR_TESTS = "test/heavy/test_pgvector.py"
 # Upgrades from 15 to the newest major.
 UPGRADE_TESTS = "test/heavy/test_upgrade.py"
 
+# "make test-packages" runs these, in an installation of their own.
+PACKAGE_TESTS = "test/heavy/test_packages.py"
+
 # psql's catalog queries differ in each major. Replication is tried on the oldest and the newest.
 PSQL_TESTS = "test/test_clients.py::test_psql_describes"
 REPLICA_TESTS = "test/test_replicas.py"
@@ -53,10 +56,10 @@ def run_on_major(major: int, names: list[str], covered: bool) -> Counter[str]:
     return counts + run_pytest(["--quiet", *tests], launcher)
 
 
-def run_reliability() -> Counter[str]:
+def run_target(title: str, target: str) -> Counter[str]:
     """It prints its own details, and counts as one test."""
-    announce("Reliability")
-    status = subprocess.call(["make", "--no-print-directory", "test-reliability"], cwd=CHECKOUT)
+    announce(title)
+    status = subprocess.call(["make", "--no-print-directory", target], cwd=CHECKOUT)
     return Counter(["failed" if status else "passed"])
 
 
@@ -65,10 +68,12 @@ def main(names: list[str]) -> int:
     own_major = int(re.findall(r"\d+", subprocess.check_output([pg_config, "--version"], text=True))[0])
 
     announce("Frameworks and PostGIS")
-    counts = run_pytest(["test/heavy", f"--ignore={PGVECTOR_TESTS}", f"--ignore={UPGRADE_TESTS}"], staged(pg_config))
+    elsewhere = [f"--ignore={tests}" for tests in (PGVECTOR_TESTS, UPGRADE_TESTS, PACKAGE_TESTS)]
+    counts = run_pytest(["test/heavy", *elsewhere], staged(pg_config))
     for major in MAJORS:
         counts += run_on_major(major, names, covered=major == own_major)
-    return report(counts + run_reliability())
+    counts += run_target("Packages", "test-packages")
+    return report(counts + run_target("Reliability", "test-reliability"))
 
 
 if __name__ == "__main__":
