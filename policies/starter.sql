@@ -29,6 +29,8 @@ ALTER ROLE llm_agent LOGIN NOSUPERUSER NOCREATEDB NOCREATEROLE NOREPLICATION NOB
 ALTER ROLE llm_agent SET default_transaction_read_only = on;
 
 -- The rules. Whatever they do not allow is refused, and guard makes the grants that they need.
+-- clear_policy also removes the restrictions that followed a rename, so first copy in the rules that
+-- guard.policy marks as derived.
 SELECT guard.clear_policy('llm_agent');
 
 -- A schema of views made for the agent is the easiest thing to review. Create each view that
@@ -43,6 +45,9 @@ SELECT guard.allow('llm_agent', 'analytics.*');
 
 -- Tell the model where to go instead:
 -- SELECT guard.deny('llm_agent', 'public.customers', use_instead => 'analytics.customers_v');
+
+-- To hide a column or require a filter on one, see guard.deny_column and guard.require_filter in
+-- docs/policy.md.
 
 -- Harmless built-in functions pass already. You vouch for all that one of your own does:
 -- SELECT guard.allow_function('llm_agent', 'analytics.late_fee');
