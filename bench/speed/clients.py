@@ -2,24 +2,39 @@
 
 import random
 import re
+import subprocess
 from collections import defaultdict
+from statistics import fmean
 
+from cluster import program
 from speed import report
 from speed.options import Options
 from speed.servers import GUARD, GUARD_LOGGING, PGAUDIT, STOCK, STOCK_AGAIN, Server, running
 from speed.statements import ACCOUNTS, POINT_SELECT, load_accounts
 
 CLIENTS = 64
-ROUNDS = 11
+SECONDS = 3
+ROUNDS = 5
 VARIANTS = (STOCK, STOCK_AGAIN, GUARD, GUARD_LOGGING, PGAUDIT)
 
 
 def throughput(server: Server, role: str) -> float:
     script = server.home / "select.sql"
     script.write_text(f"\\set aid random(1, {ACCOUNTS})\n{POINT_SELECT.format(':aid')};\n")
-    script.chmod(0o644)
-    printed = server.run("pgbench", "--no-vacuum", "-c", CLIENTS, "-j", 2, "-T", 1, "-f", script, server.dsn(role))
-    return float(re.findall(r"tps = ([\d.]+)", printed)[0])
+    options = [
+        "--no-vacuum",
+        f"--client={CLIENTS}",
+        "--jobs=2",
+        f"--time={SECONDS}",
+        "--progress=1",
+        f"--file={script}",
+    ]
+    done = subprocess.run([program("pgbench"), *options, server.dsn(role)], capture_output=True, text=True, check=False)
+    rates = re.findall(r"^progress: .* s, ([\d.]+) tps", done.stderr, re.MULTILINE)
+    if done.returncode or len(rates) < 2:
+        raise RuntimeError(f"pgbench failed: {done.stderr}")
+    # The first second goes to filling the caches of the new backends.
+    return fmean(map(float, rates[1:]))
 
 
 def run(_: Options) -> None:
