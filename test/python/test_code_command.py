@@ -141,6 +141,9 @@ def test_wrong_usage_is_one_line(sales, tmp_path):
         pgguard("shell", sales, "--input", sales, "--input", tmp_path / "other/sales.csv")
     )
     assert "cannot write the trace" in reason(pgguard("python", sales, "--trace", tmp_path))
+    with endpoint() as model:
+        asked = pgguard("ask", "?", "--csv", sales, "--set", "a=1", "--model", "m", "--base-url", model.url)
+    assert "do not go with --csv" in reason(asked)
     assert "only with --csv" in reason(pgguard("mcp", "--timeout", 5))
 
 

@@ -24,8 +24,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     model = options.open_model(args)
     question = options.read_text(args.question, "question")
-    if args.csv and args.dsn:
-        raise PgGuardError("give --csv or --dsn, not both")
+    if args.csv and (args.dsn or args.actor or args.settings):
+        raise PgGuardError("--dsn, --actor and --set are for a database, and do not go with --csv")
     if args.csv:
         answer = code_options.open_assistant(args).ask(question, model)
         code_options.save_files(getattr(answer.outcome, "files", {}), args.output)
