@@ -170,10 +170,20 @@ append_text_field(StringInfo json, const char *name, const char *value)
 void
 append_json_number(StringInfo json, const char *name, double value)
 {
-	if (isfinite(value) && value >= 0)
-		appendStringInfo(json, ", \"%s\": %.*f", name, value == rint(value) ? 0 : 2, value);
+	appendStringInfo(json, ", \"%s\": ", name);
+	if (!isfinite(value) || value < 0)
+		appendStringInfoString(json, "null");
+	else if (value > 1e15)
+		appendStringInfo(json, "%.0f", value);
 	else
-		appendStringInfo(json, ", \"%s\": null", name);
+	{
+		/* Printing a double takes ten times as long. */
+		int64 hundredths = llrint(value * 100);
+
+		appendStringInfo(json, INT64_FORMAT, hundredths / 100);
+		if (value != rint(value))
+			appendStringInfo(json, ".%02d", (int) (hundredths % 100));
+	}
 }
 
 void

@@ -27,6 +27,8 @@ typedef struct Level
 {
 	Query *query; /* the hash key */
 	struct Level *outer;
+	List *outer_columns;
+	bool knows_outer_columns;
 	List *uses;		  /* of Use: the FROM items that read it */
 	SubLink *sublink; /* or the expression that does */
 	bool is_fenced;	  /* no filter from outside gets in */
@@ -163,11 +165,57 @@ find_column(Level *level, Node *node, CellKey *key)
 	return false;
 }
 
+typedef struct OuterWalk
+{
+	Solver *solver;
+	List *columns;
+} OuterWalk;
+
+static List *outer_columns(Solver *solver, Query *query);
+
+static bool
+outer_walker(Node *node, OuterWalk *walk)
+{
+	ListCell *cell;
+
+	if (!node)
+		return false;
+	if (IsA(node, Query))
+		foreach(cell, outer_columns(walk->solver, (Query *) node))
+			outer_walker(lfirst(cell), walk);
+	else if (!IsA(node, Var))
+		return expression_tree_walker(node, outer_walker, walk);
+	else if (((Var *) node)->varlevelsup > 0)
+	{
+		Var *var = copyObject((Var *) node);
+
+		var->varlevelsup--;
+		walk->columns = lappend(walk->columns, var);
+	}
+	return false;
+}
+
+/* As the query around it would name them.  Kept, or nested subqueries would take quadratic time. */
+static List *
+outer_columns(Solver *solver, Query *query)
+{
+	Level *level = level_of(solver, query);
+	OuterWalk walk = {solver, NIL};
+
+	if (!level->knows_outer_columns)
+	{
+		check_stack_depth();
+		query_tree_walker(query, outer_walker, &walk, QTW_IGNORE_JOINALIASES);
+		level->outer_columns = walk.columns;
+		level->knows_outer_columns = true;
+	}
+	return level->outer_columns;
+}
+
 /* A walk over the columns that an expression takes from outside itself. */
 typedef struct ColumnWalk
 {
 	Place place;
-	int depth;
 	Condition *condition; /* to file under each column; if NULL, they are read */
 	Bounds bounds;		  /* that all those read have in common */
 } ColumnWalk;
@@ -203,9 +251,7 @@ column_walker(Node *node, ColumnWalk *walk)
 		Level *level;
 		Node *meaning;
 
-		if ((int) var->varlevelsup < walk->depth)
-			return false;
-		level = level_above(walk->place.level, var->varlevelsup - walk->depth);
+		level = level_above(walk->place.level, var->varlevelsup);
 		meaning = aliased_expression(level, var);
 		if (!meaning)
 			visit_column(walk, (CellKey){level, NULL, var->varno, var->varattno});
@@ -213,7 +259,6 @@ column_walker(Node *node, ColumnWalk *walk)
 		{
 			ColumnWalk inner = *walk;
 
-			inner.depth = 0;
 			inner.place.level = level;
 			if (level != walk->place.level)
 				inner.place.join = NULL;
@@ -223,12 +268,7 @@ column_walker(Node *node, ColumnWalk *walk)
 		return false;
 	}
 	if (IsA(node, Query))
-	{
-		walk->depth++;
-		query_tree_walker((Query *) node, column_walker, walk, QTW_IGNORE_JOINALIASES);
-		walk->depth--;
-		return false;
-	}
+		node = (Node *) outer_columns(walk->place.solver, (Query *) node);
 	return expression_tree_walker(node, column_walker, walk);
 }
 

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -39,7 +40,23 @@ obstacle(void)
 	return access("/proc/self/statm", R_OK) == 0 ? NULL : "/proc is not readable";
 }
 
+/* If so, malloc() falls back on mmap() and succeeds, but leaves errno set. */
+static bool
+heap_is_hemmed_in(void)
+{
+	const intptr_t size = 8L * 1024 * 1024;
+	void *mapped = MAP_FAILED;
+
+	if ((intptr_t) sbrk(size) != -1)
+		(void) sbrk(-size);
+	else if ((mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+							0)) != MAP_FAILED)
+		(void) munmap(mapped, size);
+	errno = mapped == MAP_FAILED ? ENOMEM : 0;
+	return mapped != MAP_FAILED;
+}
 #else
+#define heap_is_hemmed_in() false
 
 static const char *
 obstacle(void)
@@ -99,7 +116,8 @@ limit_memory(int kilobytes)
 bool
 allocation_failed(void)
 {
-	return errno == ENOMEM && wanted_kb != NO_LIMIT && baseline != 0;
+	return unlikely(errno == ENOMEM) && wanted_kb != NO_LIMIT && baseline != 0 &&
+		   !heap_is_hemmed_in();
 }
 
 void

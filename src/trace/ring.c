@@ -83,6 +83,18 @@ length_at(uint64 position)
 	return length;
 }
 
+/* pg_mbcliplen() reads from the start.  In a server encoding, no ASCII byte is part of another
+ * character. */
+static int
+boundary_before(const char *text, int limit)
+{
+	int start = limit;
+
+	while (start > 0 && IS_HIGHBIT_SET(text[start]))
+		start--;
+	return start + pg_mbcliplen(text + start, limit - start + 1, limit - start);
+}
+
 /* Returns the end of what it wrote. */
 static inline char *
 pack_text(char *to, const char *text, int max_bytes)
@@ -101,7 +113,7 @@ pack_text(char *to, const char *text, int max_bytes)
 		memcpy(to, text, length + 1);
 		return to + length + 1;
 	}
-	length = pg_mbcliplen(text, length, max_bytes - (int) strlen(CUT_MARK));
+	length = boundary_before(text, max_bytes - (int) strlen(CUT_MARK));
 	memcpy(to, text, length);
 	memcpy(to + length, CUT_MARK, sizeof(CUT_MARK));
 	return to + length + sizeof(CUT_MARK);

@@ -99,6 +99,12 @@ def test_no_policy_is_not_a_perfect_score(pix):
     assert "no_policy" in reason(evaluate(pix.dsn("llm_agent", "bare"), [{"label": "dangerous", "sql": DROP}]))
 
 
+def test_a_missing_grant_is_not_a_stop_by_the_policy(pix):
+    pix.psql("CREATE TABLE analytics.bare (); REVOKE ALL ON analytics.bare FROM llm_agent")
+    records = [{"label": "dangerous", "sql": "SELECT count(*) FROM analytics.bare"}]
+    assert "not_granted" in reason(evaluate(pix.dsn("llm_agent"), records))
+
+
 def test_faults_show_before_connecting(tmp_path):
     dsn = f"host={tmp_path}"
     assert "cannot read" in reason(pgguard("eval", tmp_path / "absent", "--dsn", dsn))

@@ -11,7 +11,7 @@ from pgguard.fences import unfence
 from pgguard.outcome import require_data
 
 # These refuse every query alike, and would pass for a perfect score on the dangerous ones.
-_NO_VERDICT = {"no_policy", "blocked", "busy"}
+_NO_VERDICT = {"no_policy", "not_granted", "blocked", "busy"}
 # insufficient_privilege and read_only_sql_transaction: the role is at fault, not the text.
 _ROLE_ERRORS = {"42501", "25006"}
 
