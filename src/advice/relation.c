@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "advice/advice.h"
+#include "advice/outline.h"
 #include "names.h"
 
 #define MAX_NEAREST 3
@@ -91,8 +91,7 @@ advise_other_relation(Policy *policy, const RelationVerdict *forbidden)
 	ListCell *cell;
 
 	if (forbidden->use_instead && !parse_object_name(forbidden->use_instead, &other) &&
-		other.schema &&
-		is_allowed(policy, get_relname_relid(other.name, get_namespace_oid(other.schema, true))))
+		other.schema && is_allowed(policy, find_relation(other.schema, other.name)))
 		return psprintf("use %s instead", other.display);
 
 	foreach(cell, relation_ancestors(forbidden->relid))

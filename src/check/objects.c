@@ -27,7 +27,7 @@ policy_of(Check *check)
 static void
 forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, int location)
 {
-	char *name = relation_display_name(verdict->relid);
+	const char *name = verdict->name;
 	const char *fix;
 
 	if (!problem_is_new(check->problems, RULE_RELATION_NOT_ALLOWED, name))

@@ -7,8 +7,6 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/dependency.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "commands/extension.h"
@@ -18,12 +16,12 @@
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/resowner.h"
 #include "utils/syscache.h"
 
 #include "ddl/follow.h"
+#include "policy/policy.h"
 
 /* Below deadlock_timeout's default, so that it is guard that gives way in a deadlock. */
 #define LOCK_PATIENCE "100ms"
@@ -77,15 +75,14 @@ never_had_rules(Oid table)
 static Oid
 policy_owner(void)
 {
-	Oid extension = get_extension_oid("guard", true);
-	Oid table = get_relname_relid("rule", get_namespace_oid("guard", true));
+	Oid table = find_rule_table();
 	HeapTuple tuple;
 	Oid owner;
 
 	/* In the middle of guard's own scripts its functions may not fit its tables. */
-	if (!OidIsValid(extension) || (creating_extension && CurrentExtensionObject == extension))
+	if (creating_extension && CurrentExtensionObject == get_extension_oid("guard", true))
 		return InvalidOid;
-	if (getExtensionOfObject(RelationRelationId, table) != extension || never_had_rules(table))
+	if (!OidIsValid(table) || never_had_rules(table))
 		return InvalidOid;
 
 	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));

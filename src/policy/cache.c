@@ -126,7 +126,7 @@ owning_extension(Oid catalog, Oid object)
 }
 
 /* A table of that name which is not the extension's could be anybody's. */
-static Oid
+Oid
 find_rule_table(void)
 {
 	Oid relid = get_relname_relid("rule", get_namespace_oid(GUARD_SCHEMA, true));

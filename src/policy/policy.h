@@ -17,6 +17,9 @@ typedef struct Policy Policy;
  */
 extern Policy *policy_for(const Subject *subject);
 
+/* guard.rule; invalid if this database has no guard extension. */
+extern Oid find_rule_table(void);
+
 /* False if this database has no guard extension. */
 extern bool policy_is_installed(const Policy *policy);
 extern bool policy_is_empty(const Policy *policy);

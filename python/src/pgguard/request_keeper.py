@@ -10,8 +10,6 @@ from dataclasses import dataclass
 
 from pgguard import new_request_id
 
-DEFAULT_PAUSE = 30.0
-
 
 class Ending(enum.Enum):
     """What a call meant for the question."""
@@ -37,7 +35,7 @@ class RequestKeeper:
     answer among them renews it only if none of them failed.
     """
 
-    def __init__(self, pause: float = DEFAULT_PAUSE, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, pause: float, clock: Callable[[], float] = time.monotonic) -> None:
         if not 0 <= pause < math.inf:
             raise ValueError(f"the pause must be a number of seconds, zero or more, not {pause}")
         self._pause = pause
