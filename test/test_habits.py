@@ -8,11 +8,11 @@ C_STRING = r'"((?:[^"\\]|\\.)*)"'
 
 
 def test_every_habit_is_triggered():
-    source = (CHECKOUT / "src/diagnose/habits.c").read_text()
+    source = "".join(table.read_text() for table in CHECKOUT.glob("src/diagnose/*_habits.c"))
     fixes = [
         re.sub(r"\\(.)", r"\1", fix) for _, fix in re.findall(rf"\{{HABIT_\w+, {C_STRING},\s+{C_STRING}\}}", source)
     ]
     expected = (CHECKOUT / "expected/advice_habits.out").read_text()
 
-    assert len(fixes) == source.count("{HABIT_") - 1
+    assert len(fixes) == source.count("{HABIT_")
     assert [fix for fix in fixes if fix not in expected] == []

@@ -28,8 +28,13 @@ typedef struct Habit
 	const char *fix;
 } Habit;
 
-/* Ends with an entry whose trigger is NULL. */
-extern const Habit habits[];
+/* Each table ends with an entry whose trigger is NULL. */
+extern const Habit text_habits[];
+extern const Habit name_habits[];
+extern const Habit error_habits[];
+
+/* The table that has the habits of this kind, among others. */
+extern const Habit *habits_of(HabitKind kind);
 
 /*
  * Whether the subject, which must not be NULL, triggers the habit.  Matching a

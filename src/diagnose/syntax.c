@@ -181,7 +181,7 @@ advise_on_text(Mistake *mistake)
 	ListCell *relation;
 	ListCell *cell;
 
-	for (const Habit *habit = habits; habit->trigger; habit++)
+	for (const Habit *habit = text_habits; habit->trigger; habit++)
 		if ((habit->kind == HABIT_MARKUP || (habit->kind == HABIT_SYNTAX && is_syntax_error)) &&
 			habit_matches(habit, plain))
 		{
