@@ -122,12 +122,22 @@ add_named_source(Walk *walk, RangeVar *name)
 		source->name = NULL;
 }
 
+bool
+goes_by(const Source *source, const char *alias)
+{
+	return source->alias && strcmp(source->alias, alias) == 0;
+}
+
+const char *
+qualifier_in(const List *fields)
+{
+	return list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
+}
+
 static const char *
 qualifier_of(const Node *node)
 {
-	List *fields = node && IsA(node, ColumnRef) ? ((const ColumnRef *) node)->fields : NIL;
-
-	return list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
+	return node && IsA(node, ColumnRef) ? qualifier_in(((const ColumnRef *) node)->fields) : NULL;
 }
 
 static void

@@ -74,6 +74,12 @@ extern Outline *outline_of(const char *text);
  */
 extern const Scope *scope_within(Outline *outline, const Source *source);
 
+/* Whether the query calls the source by this name. */
+extern bool goes_by(const Source *source, const char *alias);
+
+/* The last but one of a ColumnRef's fields, or NULL. */
+extern const char *qualifier_in(const List *fields);
+
 /*
  * The relation of this name, in the search path if the schema is NULL; InvalidOid
  * if there is none.  Reads the catalogs, so it needs a live transaction.  A schema

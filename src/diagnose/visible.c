@@ -41,11 +41,11 @@ afford(Mistake *mistake, int count)
 }
 
 static void
-add_column(Columns *columns, const Source *source, const char *name, bool is_exposed)
+add_column(Columns *columns, const Source *source, const char *name, Oid type, bool is_exposed)
 {
 	Visible *column = palloc(sizeof(Visible));
 
-	*column = (Visible){source, name, is_exposed};
+	*column = (Visible){source, name, type, is_exposed};
 	columns->list = lappend(columns->list, column);
 }
 
@@ -70,8 +70,7 @@ static const Columns *source_columns(Mistake *mistake, const Source *source, int
 static void
 expand_star(Mistake *mistake, const Scope *scope, List *fields, int depth, Columns *columns)
 {
-	const char *qualifier =
-		list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
+	const char *qualifier = qualifier_in(fields);
 	ListCell *cell;
 
 	foreach(cell, afford(mistake, list_length(scope->sources)) ? scope->sources : NIL)
@@ -79,13 +78,33 @@ expand_star(Mistake *mistake, const Scope *scope, List *fields, int depth, Colum
 		const Source *source = lfirst(cell);
 		const Columns *part;
 
-		if (qualifier && (!source->alias || strcmp(source->alias, qualifier) != 0))
+		if (qualifier && !goes_by(source, qualifier))
 			continue;
 		part = source_columns(mistake, source, depth + 1);
 		columns->is_whole &= part->is_whole;
 		if (afford(mistake, list_length(part->list)))
 			columns->list = list_concat(columns->list, part->list);
 	}
+}
+
+/* The column of the scope's own sources that a plain name in its select list means, or NULL. */
+static const Visible *
+column_shown(Mistake *mistake, const Scope *scope, List *fields, int depth)
+{
+	const char *qualifier = qualifier_in(fields);
+	ListCell *source;
+	ListCell *cell;
+
+	foreach(source, afford(mistake, list_length(scope->sources)) ? scope->sources : NIL)
+	{
+		if (qualifier && !goes_by(lfirst(source), qualifier))
+			continue;
+		CHECK_FOR_INTERRUPTS();
+		foreach(cell, source_columns(mistake, lfirst(source), depth + 1)->list)
+			if (strcmp(((Visible *) lfirst(cell))->name, strVal(llast(fields))) == 0)
+				return lfirst(cell);
+	}
+	return NULL;
 }
 
 static const Columns *
@@ -106,8 +125,12 @@ select_columns(Mistake *mistake, const Scope *scope, int depth)
 		if (fields && IsA(llast(fields), A_Star))
 			expand_star(mistake, scope, fields, depth, &found);
 		else if (afford(mistake, 1))
+		{
+			const Visible *shown = fields ? column_shown(mistake, scope, fields, depth) : NULL;
+
 			add_column(&found, NULL, target->name ? target->name : FigureColname(target->val),
-					   false);
+					   shown ? shown->type : InvalidOid, false);
+		}
 	}
 	*columns = found;
 	return columns;
@@ -143,7 +166,7 @@ add_relation_columns(Mistake *mistake, const Source *source, Columns *columns)
 				   position < list_length(source->column_aliases)
 					   ? strVal(list_nth(source->column_aliases, position))
 					   : column->name,
-				   column_is_exposed(exposure, column->name));
+				   column->type, column_is_exposed(exposure, column->name));
 	}
 	columns->is_whole = true;
 }
@@ -164,6 +187,7 @@ add_other_columns(Mistake *mistake, const Source *source, int depth, Columns *co
 
 		add_column(columns, source,
 				   is_renamed ? strVal(list_nth(source->column_aliases, i)) : column->name,
+				   column && !source->select->larg ? column->type : InvalidOid,
 				   column && column->is_exposed);
 	}
 	columns->is_whole = own.is_whole && own.list;
@@ -217,8 +241,7 @@ look_from(Mistake *mistake, const Scope *scope, const char *qualifier)
 			const Source *source = lfirst(cell);
 			const Columns *columns;
 
-			if ((inside && source->select == inside) ||
-				(qualifier && (!source->alias || strcmp(source->alias, qualifier) != 0)))
+			if ((inside && source->select == inside) || (qualifier && !goes_by(source, qualifier)))
 				continue;
 			columns = source_columns(mistake, source, 0);
 			if (!afford(mistake, list_length(columns->list) + 1) ||

@@ -12,6 +12,7 @@ typedef struct Visible
 {
 	const Source *source;
 	const char *name; /* unquoted, after any column alias */
+	Oid type;		  /* invalid if it is not known */
 	bool is_exposed;  /* it shows a denied column, so it is not to be offered */
 } Visible;
 
