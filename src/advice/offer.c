@@ -12,7 +12,8 @@
 #include "advice/spelling.h"
 #include "advice/wording.h"
 
-#define MAX_NEAREST 3
+#define MAX_NEAREST 16
+#define MAX_NEAREST_NAMED 3
 #define MAX_LISTED 8
 #define MAX_LISTED_EXAMINED 64
 
@@ -47,7 +48,7 @@ columns_to_offer(Policy *policy, Oid relid)
 }
 
 /*
- * The display names of the allowed relations that are spelled most like this.
+ * The OIDs of the allowed relations that are spelled most like this.
  * One that shows denied data is offered only if the name is a slip of the pen
  * for it, no other is as near, and the agent was not after denied data.
  */
@@ -71,8 +72,7 @@ nearest_relations(Policy *policy, const char *name, bool seeks_denied)
 		is_exposed = exposure_of(policy, relation->relid).is_indirect;
 		if (is_exposed && (seeks_denied || distance > UNLIKE_BY_SLIPS || distance == best))
 			continue;
-		nearest =
-			lappend(distance < best || best_is_exposed ? NIL : nearest, allowed_name(relation));
+		nearest = lappend_oid(distance < best || best_is_exposed ? NIL : nearest, relation->relid);
 		best = distance;
 		best_is_exposed = is_exposed;
 	}
@@ -104,29 +104,20 @@ list_relations(Policy *policy)
 					list_length(allowed), join_words(list_truncate(names, 4), "and", 300));
 }
 
-static const char *
-offer_relations(Policy *policy, const char *name, bool seeks_denied)
+List *
+relations_named_like(Policy *policy, const char *name)
 {
-	List *names = nearest_relations(policy, name, seeks_denied);
-
-	return names ? psprintf("use %s instead", join_words(names, "or", 300))
-				 : list_relations(policy);
+	return nearest_relations(policy, name, false);
 }
 
-const char *
-advise_by_name(Policy *policy, const char *name)
-{
-	return offer_relations(policy, name, false);
-}
-
-static bool
+bool
 is_allowed(Policy *policy, Oid relid)
 {
 	return OidIsValid(relid) && relation_verdict(policy, relid)->access == RELATION_ALLOWED;
 }
 
-const char *
-advise_other_relation(Policy *policy, const RelationVerdict *forbidden)
+List *
+relations_in_place_of(Policy *policy, const RelationVerdict *forbidden)
 {
 	char *name = get_rel_name(forbidden->relid);
 	Oid substitute = substitute_for(forbidden);
@@ -134,14 +125,37 @@ advise_other_relation(Policy *policy, const RelationVerdict *forbidden)
 	ListCell *cell;
 
 	if (is_allowed(policy, substitute))
-		return psprintf("use %s instead", relation_display_name(substitute));
+		return list_make1_oid(substitute);
 
 	seeks_denied = forbidden->is_denied || forbidden->denied_columns ||
 				   exposure_of(policy, forbidden->relid).is_indirect;
 	foreach(cell, relation_ancestors(forbidden->relid))
 		if (is_allowed(policy, lfirst_oid(cell)) &&
 			!(seeks_denied && exposure_of(policy, lfirst_oid(cell)).is_indirect))
-			return psprintf("use its parent %s instead", relation_display_name(lfirst_oid(cell)));
+			return list_make1_oid(lfirst_oid(cell));
 
-	return offer_relations(policy, name ? name : "", seeks_denied);
+	return nearest_relations(policy, name ? name : "", seeks_denied);
+}
+
+const char *
+offer_relations(Policy *policy, List *relations)
+{
+	List *names = NIL;
+
+	if (!relations)
+		return list_relations(policy);
+	for (int i = 0; i < Min(list_length(relations), MAX_NEAREST_NAMED); i++)
+		names = lappend(names, relation_display_name(list_nth_oid(relations, i)));
+	return psprintf("use %s instead", join_words(names, "or", 300));
+}
+
+const char *
+advise_other_relation(Policy *policy, const RelationVerdict *forbidden)
+{
+	List *others = relations_in_place_of(policy, forbidden);
+
+	if (others && linitial_oid(others) != substitute_for(forbidden) &&
+		list_member_oid(relation_ancestors(forbidden->relid), linitial_oid(others)))
+		return psprintf("use its parent %s instead", relation_display_name(linitial_oid(others)));
+	return offer_relations(policy, others);
 }

@@ -23,16 +23,19 @@ extern bool column_is_exposed(const Exposure *exposure, const char *name);
 /* The Columns of usable_columns(), less those that show a denied one; NIL if none is left. */
 extern List *columns_to_offer(Policy *policy, Oid relid);
 
-/*
- * The fix for a relation name that does not exist: the allowed relations that are
- * spelled most like it, or failing that, what is allowed at all.  Never NULL.
- */
-extern const char *advise_by_name(Policy *policy, const char *name);
+/* False for InvalidOid, and for a catalog. */
+extern bool is_allowed(Policy *policy, Oid relid);
 
-/*
- * The fix for a forbidden relation: the substitute that the policy names, or else
- * an allowed parent, or else a relation of a similar name as above.  Never NULL.
- */
+/* For a name that does not exist: the OIDs of the allowed relations that are spelled most like it. */
+extern List *relations_named_like(Policy *policy, const char *name);
+
+/* The substitute that the policy names, or else an allowed parent, or else as above.  May be NIL. */
+extern List *relations_in_place_of(Policy *policy, const RelationVerdict *forbidden);
+
+/* The fix that names the first few of those, or for NIL, what is allowed at all.  Never NULL. */
+extern const char *offer_relations(Policy *policy, List *relations);
+
+/* The fix for a forbidden relation, from relations_in_place_of().  Never NULL. */
 extern const char *advise_other_relation(Policy *policy, const RelationVerdict *forbidden);
 
 #endif /* GUARD_OFFER_H */

@@ -8,17 +8,23 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parser.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "advice/outline.h"
 #include "base/copy.h"
+
+#define MAX_REFERENCES_EXAMINED 200
 
 typedef struct Walk
 {
 	Outline *outline;
 	Scope *scope;
 	Node *parent;
+	bool is_at_select; /* the next node is one of its clauses */
+	Clause clause;
 	const ResTarget *item;
+	const JoinClause *join;
 	NameMap **ctes; /* for each name, a List of the CTEs in sight, innermost last */
 } Walk;
 
@@ -92,8 +98,10 @@ add_source(Walk *walk, const Alias *alias)
 {
 	Source *source = palloc0(sizeof(Source));
 
+	source->scope = walk->scope;
 	source->alias = alias ? alias->aliasname : NULL;
 	source->column_aliases = alias ? alias->colnames : NIL;
+	source->position = list_length(walk->scope->sources);
 	source->location = -1;
 	walk->scope->sources = lappend(walk->scope->sources, source);
 	walk->outline->sources = lappend(walk->outline->sources, source);
@@ -122,6 +130,16 @@ add_named_source(Walk *walk, RangeVar *name)
 		source->name = NULL;
 }
 
+List *
+first_references(const Outline *outline)
+{
+	List *first = NIL;
+
+	for (int i = 0; i < Min(list_length(outline->references), MAX_REFERENCES_EXAMINED); i++)
+		first = lappend(first, list_nth(outline->references, i));
+	return first;
+}
+
 bool
 goes_by(const Source *source, const char *alias)
 {
@@ -134,10 +152,35 @@ qualifier_in(const List *fields)
 	return list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
 }
 
-static const char *
-qualifier_of(const Node *node)
+bool
+can_see(const Reference *reference, const Source *source)
 {
-	return node && IsA(node, ColumnRef) ? qualifier_in(((const ColumnRef *) node)->fields) : NULL;
+	const JoinClause *join = reference->join;
+
+	if (!join || source->scope != reference->scope)
+		return true;
+	return source->position >= join->first && source->position < join->end;
+}
+
+const char *
+as_typed(const Reference *reference)
+{
+	return quote_qualified_identifier(reference->qualifier, reference->column);
+}
+
+/* For the right side of an operation, whose left side has just been listed. */
+static void
+pair_with_left(const Outline *outline, Reference *right, const A_Expr *operation)
+{
+	Reference *left = outline->references ? llast(outline->references) : NULL;
+
+	if (left && (const Node *) left->syntax == operation->lexpr && left->qualifier &&
+		left->column && right->qualifier && right->column && operation->kind == AEXPR_OP &&
+		strcmp(strVal(llast(operation->name)), "=") == 0)
+	{
+		left->counterpart = right;
+		right->counterpart = left;
+	}
 }
 
 static void
@@ -148,26 +191,25 @@ add_reference(Walk *walk, ColumnRef *column)
 
 	reference->scope = walk->scope;
 	reference->location = column->location;
+	reference->clause = walk->clause;
 	reference->item = walk->item;
+	reference->join = walk->join;
+	reference->syntax = column;
+	reference->parent = parent;
 	if (IsA(llast(column->fields), String))
 		reference->column = strVal(llast(column->fields));
-	reference->qualifier = qualifier_of((Node *) column);
+	reference->qualifier = qualifier_in(column->fields);
 
-	if (IsA(parent, FuncCall) && ((FuncCall *) parent)->args &&
-		linitial(((FuncCall *) parent)->args) == column)
-		reference->leading = (FuncCall *) parent;
+	if (IsA(parent, FuncCall))
+		reference->is_value =
+			!((FuncCall *) parent)->args || linitial(((FuncCall *) parent)->args) != column;
 	else if (IsA(parent, A_Expr))
 	{
-		A_Expr *operation = (A_Expr *) parent;
-
-		reference->is_value = operation->lexpr != (Node *) column;
-		if (strcmp(strVal(llast(operation->name)), "=") == 0)
-			reference->counterpart =
-				qualifier_of(reference->is_value ? operation->lexpr : operation->rexpr);
+		reference->is_value = ((A_Expr *) parent)->lexpr != (Node *) column;
+		pair_with_left(walk->outline, reference, (A_Expr *) parent);
 	}
 	else
-		reference->is_value =
-			IsA(parent, FuncCall) || IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr);
+		reference->is_value = IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr);
 	walk->outline->references = lappend(walk->outline->references, reference);
 }
 
@@ -186,6 +228,9 @@ walk_select(Walk *walk, SelectStmt *select)
 	outline->scopes = lappend(outline->scopes, scope);
 	walk->scope = scope;
 	walk->parent = (Node *) select;
+	walk->is_at_select = true;
+	walk->item = NULL;
+	walk->join = NULL;
 
 	foreach(cell, select->withClause ? select->withClause->ctes : NIL)
 		reveal_cte(walk, lfirst(cell));
@@ -195,6 +240,42 @@ walk_select(Walk *walk, SelectStmt *select)
 	if (select->larg)
 		scope = *name_map_slot(&outline->first_scopes, select->larg, "");
 	*name_map_slot(&outline->first_scopes, select, "") = scope;
+}
+
+static void
+walk_join(Walk *walk, JoinExpr *syntax)
+{
+	JoinClause *join = palloc(sizeof(JoinClause));
+	Scope *scope = walk->scope;
+
+	if (syntax->alias)
+		add_source(walk, syntax->alias);
+	walk->parent = (Node *) syntax;
+	*join = (JoinClause){syntax, list_length(scope->sources)};
+	outline_walker(syntax->larg, walk);
+	join->middle = list_length(scope->sources);
+	outline_walker(syntax->rarg, walk);
+	join->end = list_length(scope->sources);
+	scope->joins = lappend(scope->joins, join);
+
+	walk->clause = CLAUSE_WHERE;
+	walk->join = join;
+	outline_walker(syntax->quals, walk);
+}
+
+/* For a part of a SELECT. */
+static Clause
+clause_of(const SelectStmt *select, const void *part)
+{
+	if (part == select->targetList)
+		return CLAUSE_SELECT_LIST;
+	if (part == select->whereClause)
+		return CLAUSE_WHERE;
+	if (part == select->havingClause)
+		return CLAUSE_HAVING;
+	if (part == select->sortClause || part == select->groupClause || part == select->distinctClause)
+		return CLAUSE_ORDER;
+	return CLAUSE_OTHER;
 }
 
 /* Without RECURSIVE, a CTE sees only those before it. */
@@ -219,6 +300,10 @@ outline_walker(Node *node, Walk *outer)
 	if (!node)
 		return false;
 	CHECK_FOR_INTERRUPTS();
+	check_stack_depth();
+	if (walk.is_at_select)
+		walk.clause = clause_of(walk.scope->select, node);
+	walk.is_at_select = false;
 
 	switch (nodeTag(node))
 	{
@@ -253,8 +338,10 @@ outline_walker(Node *node, Walk *outer)
 			add_source(&walk, ((RangeTableFunc *) node)->alias);
 			break;
 		case T_JoinExpr:
-			if (((JoinExpr *) node)->alias)
-				add_source(&walk, ((JoinExpr *) node)->alias);
+			walk_join(&walk, (JoinExpr *) node);
+			return false;
+		case T_CommonTableExpr:
+			walk.outline->ctes = lappend(walk.outline->ctes, node);
 			break;
 		case T_ColumnRef:
 			add_reference(&walk, (ColumnRef *) node);

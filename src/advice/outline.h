@@ -19,12 +19,24 @@ typedef struct Scope
 	struct Scope *outer; /* NULL for a statement's own SELECT */
 	SelectStmt *select;
 	List *sources;	/* of Source */
+	List *joins;	/* of JoinClause, inner ones first */
 	bool is_tested; /* by EXISTS, which reads nothing of the select list */
 } Scope;
+
+/* A JOIN.  Its left side is the scope's sources from "first", and its right those from "middle". */
+typedef struct JoinClause
+{
+	const JoinExpr *syntax;
+	int first;
+	int middle;
+	int end;
+} JoinClause;
 
 /* A relation, CTE, subquery, function or aliased join in a FROM clause. */
 typedef struct Source
 {
+	Scope *scope;
+	int position; /* among the scope's sources */
 	const char *alias;	  /* what the query calls it; may be NULL */
 	List *column_aliases; /* of String */
 	RangeVar *name;		  /* for a relation or a CTE; otherwise NULL */
@@ -35,6 +47,15 @@ typedef struct Source
 	int location;	/* of its name; -1 if unknown */
 } Source;
 
+typedef enum Clause
+{
+	CLAUSE_OTHER,
+	CLAUSE_SELECT_LIST,
+	CLAUSE_WHERE, /* or ON */
+	CLAUSE_HAVING,
+	CLAUSE_ORDER /* or GROUP BY or DISTINCT ON, which can name an item of the select list too */
+} Clause;
+
 /* A column reference, with or without a qualifier. */
 typedef struct Reference
 {
@@ -42,10 +63,13 @@ typedef struct Reference
 	const char *qualifier;	 /* the table or alias before the column, or NULL */
 	const char *column;		 /* NULL for "*" */
 	int location;			 /* -1 if unknown, and then there is a qualifier */
-	const char *counterpart; /* in "a.x = b.y", the other side's qualifier; otherwise NULL */
-	bool is_value;			 /* it stands where a constant usually does */
+	struct Reference *counterpart; /* in "a.x = b.y", the other side; otherwise NULL */
+	bool is_value;			 /* it stands where a constant usually does, as the right side does */
+	Clause clause;
 	const ResTarget *item;	 /* the item of the select list that it is in, if any */
-	FuncCall *leading;		 /* the call whose first argument it is, if any */
+	const JoinClause *join; /* the join whose ON it is in, if any */
+	const ColumnRef *syntax; /* NULL in a sketch */
+	const Node *parent; /* the expression that it is a part of; likewise */
 } Reference;
 
 /* Each list covers all levels of all the text's statements. */
@@ -57,6 +81,7 @@ typedef struct Outline
 	List *references;	   /* of Reference */
 	List *calls;		   /* of FuncCall */
 	List *operations;	   /* of A_Expr */
+	List *ctes;			   /* of CommonTableExpr */
 	NameMap *first_scopes; /* private to scope_within() */
 } Outline;
 
@@ -74,8 +99,17 @@ extern Outline *outline_of(const char *text);
  */
 extern const Scope *scope_within(Outline *outline, const Source *source);
 
+/* The first of its references, as many as advice examines, in a new List. */
+extern List *first_references(const Outline *outline);
+
 /* Whether the query calls the source by this name. */
 extern bool goes_by(const Source *source, const char *alias);
+
+/* False if the reference is in an ON, and the source is in that FROM clause but not in that join. */
+extern bool can_see(const Reference *reference, const Source *source);
+
+/* The reference as a fix quotes it.  It must not be a "*". */
+extern const char *as_typed(const Reference *reference);
 
 /* The last but one of a ColumnRef's fields, or NULL. */
 extern const char *qualifier_in(const List *fields);

@@ -25,6 +25,17 @@ relation_noun(Oid relid)
 	}
 }
 
+List *
+with_word(List *words, const char *word)
+{
+	ListCell *cell;
+
+	foreach(cell, words)
+		if (strcmp(lfirst(cell), word) == 0)
+			return words;
+	return lappend(words, unconstify(char *, word));
+}
+
 char *
 join_words(List *words, const char *conjunction, int max_bytes)
 {

@@ -320,7 +320,7 @@ check_text(DryRun *run)
 		if (run->check.problems)
 			break;
 	}
-	locate_relations(run->check.problems, run->text);
+	locate_relations(&run->check, run->text);
 }
 
 static void

@@ -115,8 +115,11 @@ extern void check_columns_under_exists(Check *check, Node *tree, List *items);
 /* filter.c: the required filters of the whole query, with its subqueries. */
 extern void check_filters(Check *check, Query *query);
 
-/* locate.c: gives each problem about a relation the place where "source" first names it. */
-extern void locate_relations(List *problems, const char *source);
+/*
+ * locate.c: gives each problem about a relation the place where "source" first names it, and
+ * tells in a forbidden one's fix what the text must change with it.
+ */
+extern void locate_relations(Check *check, const char *source);
 
 /* availability.c */
 

@@ -24,9 +24,16 @@ typedef struct Mistake
 	List *relations;  /* OIDs of the allowed relations that the text seems to name */
 	List *fixes;	  /* C strings that begin in lower case and have no full stop */
 
-	/* Private to references.c */
+	List *table_fixes; /* from resolve_unknown_tables(), until it is their turn */
+	List *denied; /* the References that another problem is about, and that need no fix */
+
+	/* Private to elsewhere.c */
 	List *sought; /* the unknown columns that the policy was searched for */
-	List *denied; /* the References that name a denied column */
+
+	/* Private to joins.c */
+	struct KeyMap *keys;
+	int key_searches;
+	List *joined; /* OIDs of the relations that a fix has told how to join */
 
 	/* Private to visible.c */
 	NameMap *sights;  /* the Sights that were worked out, by scope and qualifier */

@@ -1,6 +1,6 @@
 /*
  * references.c
- *		Advice on column references that are unknown, ambiguous, ungrouped or denied.
+ *		Advice on column references that are unknown, ambiguous or ungrouped.
  *
  * The server stops at the first wrong reference, but the agent may get only one
  * attempt to repair them all.  So the fix goes on to any others that are
@@ -8,64 +8,26 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "access/transam.h"
 #include "catalog/heap.h"
-#include "catalog/pg_attribute.h"
 #include "miscadmin.h"
+#include "parser/parse_func.h"
+#include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "advice/offer.h"
 #include "advice/spelling.h"
 #include "advice/wording.h"
-#include "base/names.h"
-#include "check/check.h"
+#include "diagnose/elsewhere.h"
 #include "diagnose/fixes.h"
 #include "diagnose/habits.h"
+#include "diagnose/joins.h"
+#include "diagnose/misnomers.h"
 #include "diagnose/references.h"
 #include "diagnose/visible.h"
 
 #define MAX_CANDIDATES 4
-#define MAX_NAMES_SOUGHT 6
-#define MAX_PLACES 8
-#define MAX_REFERENCES_EXAMINED 200
 #define MAX_SUBQUERIES_EXAMINED 32
-
-/* The Visibles that are spelled most like the name; NIL if their unlikeness exceeds "worst". */
-static List *
-nearest_columns(const Sight *sight, const char *name, int worst)
-{
-	List *nearest = NIL;
-	ListCell *cell;
-
-	foreach(cell, sight->columns)
-	{
-		const Visible *column = lfirst(cell);
-		int distance;
-
-		CHECK_FOR_INTERRUPTS();
-		if ((worst <= UNLIKE_IN_CASE && !same_letters(name, column->name)) ||
-			(sight->excluded && column->source->alias &&
-			 strcmp(column->source->alias, sight->excluded) == 0))
-			continue;
-		distance = unlikeness(name, column->name);
-		if (distance < worst)
-			nearest = NIL;
-		worst = Min(worst, distance);
-		if (distance == worst)
-			nearest = lappend(nearest, lfirst(cell));
-	}
-	return nearest;
-}
-
-static const char *
-as_typed(const Reference *reference)
-{
-	return quote_qualified_identifier(reference->qualifier, reference->column);
-}
 
 /* The fix "for x write y", or NULL if none of the columns may be offered.  Frees the list. */
 static const char *
@@ -94,127 +56,6 @@ offer(const Reference *reference, const Sight *all, List *columns)
 		return psprintf("for %s write %s, a column of %s", as_typed(reference),
 						join_words(spellings, "or", 300), source_name(first->source));
 	return psprintf("for %s write %s", as_typed(reference), join_words(spellings, "or", 300));
-}
-
-/* An unknown name, and the allowed relations that have such a column. */
-typedef struct Sought
-{
-	const char *name;
-	List *relations;
-	List *places; /* "relation (column)" for each of those */
-} Sought;
-
-static Sought *
-find_sought(const Mistake *mistake, const char *name)
-{
-	ListCell *cell;
-
-	foreach(cell, mistake->sought)
-		if (same_letters(((Sought *) lfirst(cell))->name, name))
-			return lfirst(cell);
-	return NULL;
-}
-
-static void
-seek(Mistake *mistake, const char *name)
-{
-	Sought *sought = palloc0(sizeof(Sought));
-
-	sought->name = name;
-	if (!find_sought(mistake, name))
-		mistake->sought = lappend(mistake->sought, sought);
-}
-
-static void
-note_place(const Mistake *mistake, Sought *sought, Oid relid, AttrNumber number)
-{
-	ListCell *cell;
-
-	if (list_length(sought->places) == MAX_PLACES ||
-		relation_verdict(mistake->policy, relid)->access != RELATION_ALLOWED ||
-		exposure_of(mistake->policy, relid).is_indirect)
-		return;
-	foreach(cell, columns_to_offer(mistake->policy, relid))
-	{
-		const Column *column = lfirst(cell);
-
-		if (column->number != number)
-			continue;
-		sought->relations = lappend_oid(sought->relations, relid);
-		sought->places = lappend(sought->places, psprintf("%s (%s)", relation_display_name(relid),
-														  quote_identifier(column->name)));
-	}
-}
-
-/*
- * One pass over pg_attribute is far cheaper than looking into each allowed
- * relation, and it serves all the text's unknown names at once.
- */
-static void
-search_policy(Mistake *mistake, const Reference *first)
-{
-	Relation catalog;
-	SysScanDesc scan;
-	HeapTuple tuple;
-	ListCell *cell;
-
-	seek(mistake, first->column);
-	foreach(cell, mistake->outline->references)
-	{
-		const Reference *reference = lfirst(cell);
-		Sight own;
-
-		if (list_length(mistake->sought) == MAX_NAMES_SOUGHT ||
-			foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
-			break;
-		own = sight_from(mistake, reference->scope, reference->qualifier);
-		if (reference->column && !nearest_columns(&own, reference->column, UNLIKE_IN_CASE))
-			seek(mistake, reference->column);
-	}
-
-	catalog = table_open(AttributeRelationId, AccessShareLock);
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-	{
-		Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
-		Sought *sought;
-
-		CHECK_FOR_INTERRUPTS();
-		if (column->attnum > 0 && column->attrelid >= FirstNormalObjectId &&
-			(sought = find_sought(mistake, NameStr(column->attname))) != NULL)
-			note_place(mistake, sought, column->attrelid, column->attnum);
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-}
-
-static bool
-is_in_sight(const Sight *sight, Oid relid)
-{
-	ListCell *cell;
-
-	foreach(cell, sight->sources)
-		if (((Source *) lfirst(cell))->relid == relid)
-			return true;
-	return false;
-}
-
-static const char *
-offer_other_relation(Mistake *mistake, const Reference *reference, const Sight *all)
-{
-	const Sought *sought;
-	List *places = NIL;
-	ListCell *cell;
-
-	if (!mistake->sought)
-		search_policy(mistake, reference);
-	sought = find_sought(mistake, reference->column);
-	foreach(cell, sought ? sought->relations : NIL)
-		if (!is_in_sight(all, lfirst_oid(cell)))
-			places = lappend(places, list_nth(sought->places, foreach_current_index(cell)));
-	if (!places)
-		return NULL;
-	return psprintf("for %s, join or use %s", as_typed(reference), join_words(places, "or", 300));
 }
 
 static bool
@@ -281,26 +122,6 @@ offer_from_subquery(Mistake *mistake, const Reference *reference, const Sight *o
 	return NULL;
 }
 
-static bool
-is_output_alias(const Reference *reference)
-{
-	const SelectStmt *select = reference->scope->select;
-	ListCell *cell;
-
-	while (select->larg)
-		select = select->larg;
-	foreach(cell, reference->qualifier ? NIL : select->targetList)
-	{
-		const ResTarget *target = lfirst(cell);
-
-		CHECK_FOR_INTERRUPTS();
-		if (target != reference->item && target->name &&
-			strcmp(target->name, reference->column) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* "t has a, b and c", or NULL.  Columns like the name come first, in case the list is cut. */
 static const char *
 list_real_columns(const Reference *reference, const Sight *own, int max_bytes)
@@ -332,13 +153,27 @@ list_real_columns(const Reference *reference, const Sight *own, int max_bytes)
 	return lists ? join_words(lists, "and", 1000) : NULL;
 }
 
+/* For a qualifier that is the name of an allowed relation which the query does not read. */
+static const char *
+offer_named_relation(Mistake *mistake, const Reference *reference)
+{
+	List *relations = relations_named_like(mistake->policy, reference->qualifier);
+	const char *name = list_length(relations) == 1 ? get_rel_name(linitial_oid(relations)) : NULL;
+	const char *way;
+
+	if (!name || strcmp(name, reference->qualifier) != 0)
+		return NULL;
+	way = way_to_join(mistake, reference, &relations);
+	return psprintf("join %s in the FROM clause before using its columns%s",
+					relation_display_name(linitial_oid(relations)), way);
+}
+
 /* The fix for a qualifier that names nothing in FROM, or NULL. */
 static const char *
 fix_qualifier(Mistake *mistake, const Reference *reference, const Sight *all)
 {
-	Oid relid = find_relation(NULL, reference->qualifier);
 	List *aliases = NIL;
-	const char *fix = NULL;
+	const char *fix;
 	ListCell *cell;
 
 	foreach(cell, all->sources)
@@ -352,14 +187,11 @@ fix_qualifier(Mistake *mistake, const Reference *reference, const Sight *all)
 							quote_identifier(source->alias));
 		aliases = lappend(aliases, unconstify(char *, quote_identifier(source->alias)));
 	}
-	if (reference->column)
+	fix = offer_named_relation(mistake, reference);
+	if (!fix && reference->column)
 		fix = offer(reference, all, nearest_columns(all, reference->column, UNLIKE_IN_CASE));
 	if (!fix && reference->column)
 		fix = offer_from_subquery(mistake, reference, all);
-	if (!fix && OidIsValid(relid) &&
-		relation_verdict(mistake->policy, relid)->access == RELATION_ALLOWED)
-		fix = psprintf("join %s in the FROM clause before using its columns",
-					   relation_display_name(relid));
 	if (!fix && aliases)
 		fix = psprintf("this FROM clause has no %s, so join it, or use %s",
 					   quote_identifier(reference->qualifier), join_words(aliases, "or", 200));
@@ -375,214 +207,214 @@ is_quoted(const Mistake *mistake, const Reference *reference)
 	return !reference->qualifier && mistake->text[reference->location] == '"';
 }
 
-static bool
-is_date_unit(const char *name)
+/* The last resort.  "thorough" is as for fix_unknown(). */
+static const char *
+offer_real_columns(const Reference *reference, const Sight *own, bool thorough)
 {
-	static const char *const units[] = {"year",	  "quarter", "month", "week", "day", "hour",
-										"minute", "second",	 "yy",	  "mm",	  "dd",	 NULL};
+	const char *columns;
+	ListCell *cell;
 
-	return name_is_listed(name, units);
+	if (!thorough && ((Source *) linitial(own->sources))->is_listed)
+		return psprintf("there is no %s either", as_typed(reference));
+	foreach(cell, own->sources)
+		((Source *) lfirst(cell))->is_listed = true;
+	columns = list_real_columns(reference, own, thorough ? 400 : 240);
+	if (!columns)
+		return NULL;
+	return thorough ? psprintf("use a real column: %s", columns)
+					: psprintf("there is no %s: %s", as_typed(reference), columns);
 }
 
 /*
- * The fix for a reference that matches no column, or NULL.  "thorough" says that
- * the server complained of this one.  Any other gets a fix only if it is certain
+ * The fix for a reference that matches no column of "own", or NULL.  "thorough" says
+ * that the server complained of this one.  Any other gets a fix only if it is certain
  * to be wrong, and a shorter one.
  */
 static const char *
-fix_unknown(Mistake *mistake, const Reference *reference, bool thorough)
+fix_unknown(Mistake *mistake, const Reference *reference, const Sight *own, bool thorough)
 {
 	const char *name = reference->column;
 	Sight all = sight_from(mistake, reference->scope, NULL);
-	Sight own = sight_from(mistake, reference->scope, reference->qualifier);
 	const char *fix;
-	ListCell *cell;
 
-	if (all.is_cut || own.is_cut)
+	if (all.is_cut || own->is_cut)
 		return NULL;
+	if (name && is_no_column(mistake, reference, thorough, &fix))
+		return fix;
+	if ((thorough || all.is_whole) && (fix = fix_out_of_sight(mistake, reference)) != NULL)
+		return fix;
 
-	/* In a.x = b.x, offering b.x for a.x would give a join that pairs every row with every row. */
-	all.excluded = reference->counterpart;
-
-	if (reference->qualifier && !own.sources)
+	all = sight_in_place_of(mistake, reference);
+	if (reference->qualifier && !own->sources)
 		return thorough || all.is_whole ? fix_qualifier(mistake, reference, &all) : NULL;
-	if (!name || nearest_columns(&own, name, UNLIKE_NOT_AT_ALL))
+	if (!name ||
+		(!thorough &&
+		 (!own->is_whole || !own->sources || SystemAttributeByName(name) ||
+		  (!reference->qualifier && sight_from(mistake, reference->scope, name).sources))))
 		return NULL;
 
-	/* DATEDIFF(day, ...) gets the function's advice. */
-	if (reference->leading && list_length(reference->leading->args) > 1 && is_date_unit(name) &&
-		habit_fix(HABIT_FUNCTION, strVal(llast(reference->leading->funcname))))
-		return NULL;
-	if (is_output_alias(reference))
-		return thorough ? psprintf("%s is an alias in the select list and cannot be used there, so "
-								   "repeat its expression",
-								   quote_identifier(name))
-						: NULL;
-	if (!thorough &&
-		(!own.is_whole || !own.sources || SystemAttributeByName(name) ||
-		 (!reference->qualifier && sight_from(mistake, reference->scope, name).sources)))
-		return NULL;
-
-	if ((fix = offer(reference, &all, nearest_columns(&own, name, UNLIKE_IN_CASE))) ||
+	if ((fix = offer(reference, &all, nearest_columns(own, name, UNLIKE_IN_CASE))) ||
+		(fix = fix_join_condition(mistake, reference)) ||
 		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_IN_CASE))) ||
 		(fix = habit_fix(HABIT_WORD, name)))
 		return fix;
 	if (is_quoted(mistake, reference) && reference->is_value)
 		return psprintf("write a string in single quotes, %s, as double quotes name a column",
 						quote_literal_cstr(name));
-	if ((fix = offer_from_subquery(mistake, reference, &own)) ||
-		(fix = offer(reference, &all, nearest_columns(&own, name, UNLIKE_BY_ONE_SLIP))) ||
-		(fix = offer(reference, &all, prefixed_columns(&own, reference))) ||
-		(fix = offer_other_relation(mistake, reference, &all)) ||
+	if ((fix = offer_from_subquery(mistake, reference, own)) ||
+		(fix = offer(reference, &all, nearest_columns(own, name, UNLIKE_BY_ONE_SLIP))) ||
+		(fix = offer(reference, &all, prefixed_columns(own, reference))) ||
+		(fix = offer_other_relation(mistake, reference)) ||
 		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_BY_SLIPS))))
 		return fix;
-
-	if (!thorough && ((Source *) linitial(own.sources))->is_listed)
-		return psprintf("there is no %s either", as_typed(reference));
-	foreach(cell, own.sources)
-		((Source *) lfirst(cell))->is_listed = true;
-	fix = list_real_columns(reference, &own, thorough ? 400 : 240);
-	if (!fix)
-		return NULL;
-	return thorough ? psprintf("use a real column: %s", fix)
-					: psprintf("there is no %s: %s", as_typed(reference), fix);
+	return offer_real_columns(reference, own, thorough);
 }
 
-static const char *
-fix_ambiguous(Mistake *mistake, const Reference *reference)
+/* Whether ORDER BY could take the name for an item of the select list. */
+static bool
+is_output_name(const Reference *reference)
 {
-	Scope *innermost = palloc(sizeof(Scope));
-	Sight sight;
+	ListCell *cell;
+
+	foreach(cell, reference->scope->select->targetList)
+	{
+		ResTarget *target = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (strcmp(target->name ? target->name : FigureColname(target->val), reference->column) ==
+				0 ||
+			(IsA(target->val, ColumnRef) && IsA(llast(((ColumnRef *) target->val)->fields), A_Star)))
+			return true;
+	}
+	return false;
+}
+
+/* False if a join may have merged or hidden the columns of this name. */
+static bool
+is_surely_ambiguous(const Reference *reference)
+{
+	ListCell *cell;
+
+	foreach(cell, reference->scope->joins)
+	{
+		const JoinExpr *join = ((JoinClause *) lfirst(cell))->syntax;
+
+		CHECK_FOR_INTERRUPTS();
+		if (join->isNatural || join->alias ||
+			list_member(join->usingClause, makeString(pstrdup(reference->column))))
+			return false;
+	}
+	return reference->clause != CLAUSE_OTHER &&
+		   !(reference->clause == CLAUSE_ORDER && is_output_name(reference));
+}
+
+/* "columns" are those in sight that have the reference's name, the innermost scope's first. */
+static const char *
+fix_ambiguous(const Reference *reference, List *columns, bool thorough)
+{
 	List *spellings = NIL;
 	ListCell *cell;
 
-	*innermost = (Scope){NULL, reference->scope->select, reference->scope->sources};
-	sight = sight_from(mistake, innermost, NULL);
-	foreach(cell, nearest_columns(&sight, reference->column, UNLIKE_NOT_AT_ALL))
-		spellings = lappend(spellings, visible_spelling(lfirst(cell), true));
-	if (list_length(spellings) < 2)
+	foreach(cell, columns)
+	{
+		const Visible *column = lfirst(cell);
+
+		if (column->source->scope == ((Visible *) linitial(columns))->source->scope &&
+			(thorough || column->source->scope == reference->scope) &&
+			can_see(reference, column->source))
+			spellings = lappend(spellings, visible_spelling(column, true));
+	}
+	if (list_length(spellings) < 2 || (!thorough && !is_surely_ambiguous(reference)))
 		return NULL;
 	if (strcmp(linitial(spellings), lsecond(spellings)) == 0)
 		return psprintf("give the two columns named %s different aliases",
 						(char *) linitial(spellings));
-	return psprintf("qualify it: %s", join_words(spellings, "or", 300));
+	return psprintf("qualify %s: %s", thorough ? "it" : as_typed(reference),
+					join_words(spellings, "or", 300));
+}
+
+static bool
+has_max(Oid type)
+{
+	Oid function;
+	Oid result;
+	Oid element;
+	Oid *declared;
+	bool returns_set;
+	int variadics;
+
+	return func_get_detail(list_make1(makeString("max")), NIL, NIL, 1, &type, true, true, false,
+						   &function, &result, &returns_set, &variadics, &element, &declared,
+						   NULL) == FUNCDETAIL_AGGREGATE;
 }
 
 static const char *
-fix_culprit(Mistake *mistake, const Reference *reference)
+fix_ungrouped(const Reference *reference, List *columns)
 {
-	switch (mistake->error->sqlerrcode)
-	{
-		case ERRCODE_UNDEFINED_COLUMN:
-		case ERRCODE_UNDEFINED_TABLE:
-			return fix_unknown(mistake, reference, true);
-		case ERRCODE_AMBIGUOUS_COLUMN:
-			return reference->column ? fix_ambiguous(mistake, reference) : NULL;
-		case ERRCODE_GROUPING_ERROR:
-			if (!reference->column)
-				return "name the columns in place of *, and add each to GROUP BY";
-			return psprintf("add %s to GROUP BY, with every other column outside an aggregate, or "
-							"aggregate it, as in max(%s)",
-							as_typed(reference), as_typed(reference));
-		default:
-			return NULL;
-	}
+	Oid type = columns ? ((Visible *) linitial(columns))->type : InvalidOid;
+
+	if (!reference->column)
+		return "name the columns in place of *, and add each to GROUP BY";
+	return psprintf("add %s to GROUP BY, with every other column outside an aggregate, or "
+					"aggregate it, as in %s(%s)",
+					as_typed(reference), OidIsValid(type) && !has_max(type) ? "array_agg" : "max",
+					as_typed(reference));
 }
 
-/* Returns whether the reference, a name or a "*", takes in a denied column of the source. */
-static bool
-check_reference(Check *check, const Reference *reference, const Source *source)
+/* "thorough" is as for fix_unknown(). */
+static const char *
+fix_reference(Mistake *mistake, const Reference *reference, bool thorough)
 {
-	const RelationVerdict *verdict = relation_verdict(policy_of(check), source->relid);
-	AttrNumber named =
-		reference->column ? get_attnum(source->relid, reference->column) : InvalidAttrNumber;
-	bool is_denied = false;
-	ListCell *cell;
+	Sight own = sight_from(mistake, reference->scope, reference->qualifier);
+	List *columns =
+		reference->column ? nearest_columns(&own, reference->column, UNLIKE_NOT_AT_ALL) : NIL;
+	int code = thorough ? mistake->error->sqlerrcode : ERRCODE_UNDEFINED_COLUMN;
+	const char *fix;
 
-	foreach(cell, verdict->access == RELATION_FORBIDDEN ? NIL : verdict->denied_columns)
-	{
-		AttrNumber number = (AttrNumber) lfirst_int(cell);
-
-		if (reference->column ? named != number : number < 0)
-			continue;
-		forbid_column(check, source->relid, number, reference->location);
-		is_denied = true;
-	}
-	return is_denied;
+	if (code == ERRCODE_GROUPING_ERROR)
+		return fix_ungrouped(reference, columns);
+	if (code == ERRCODE_AMBIGUOUS_COLUMN)
+		return fix_ambiguous(reference, columns, true);
+	if (!columns)
+		return fix_unknown(mistake, reference, &own,
+						   thorough &&
+							   (code == ERRCODE_UNDEFINED_COLUMN || code == ERRCODE_UNDEFINED_TABLE));
+	fix = reference->join ? fix_out_of_sight(mistake, reference) : NULL;
+	return fix ? fix : fix_ambiguous(reference, columns, false);
 }
 
-static bool
-has_denied_columns(const Mistake *mistake)
+/* Adds the reference's fix, unless a name that is spelled the same has had one. */
+static List *
+advise_on_reference(Mistake *mistake, const Reference *reference, bool thorough, List *advised)
 {
-	ListCell *cell;
+	Node *spelling = reference->column ? (Node *) makeString(pstrdup(as_typed(reference))) : NULL;
+	const char *fix;
 
-	foreach(cell, mistake->relations)
-		if (relation_verdict(mistake->policy, lfirst_oid(cell))->denied_columns)
-			return true;
-	return false;
-}
-
-void
-check_references(Mistake *mistake, Check *check)
-{
-	ListCell *cell;
-	ListCell *item;
-
-	foreach(cell, has_denied_columns(mistake) ? mistake->outline->references : NIL)
-	{
-		const Reference *reference = lfirst(cell);
-		Sight own;
-
-		if (foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
-			break;
-		if (reference->scope->is_tested && !reference->column)
-			continue;
-		own = sight_from(mistake, reference->scope, reference->qualifier);
-		if (own.is_cut ||
-			(reference->column && (is_output_alias(reference) ||
-								   nearest_columns(&own, reference->column, UNLIKE_NOT_AT_ALL))))
-			continue;
-		foreach(item,
-				reference->column || reference->qualifier ? own.sources : reference->scope->sources)
-			if (OidIsValid(((Source *) lfirst(item))->relid) &&
-				check_reference(check, reference, lfirst(item)))
-				mistake->denied = list_append_unique_ptr(mistake->denied, lfirst(cell));
-	}
+	if (list_member_ptr(mistake->denied, reference) || list_member(advised, spelling))
+		return advised;
+	fix = fix_reference(mistake, reference, thorough);
+	add_fix(mistake, fix);
+	return fix ? lappend(advised, spelling) : advised;
 }
 
 void
 advise_on_columns(Mistake *mistake)
 {
-	List *seen = NIL;
+	List *advised = NIL;
 	ListCell *cell;
 
-	foreach(cell, mistake->outline->references)
+	foreach(cell, mistake->location < 0 ? NIL : mistake->outline->references)
 	{
-		const Reference *reference = lfirst(cell);
-
 		CHECK_FOR_INTERRUPTS();
-		if (reference->location < 0 || reference->location != mistake->location ||
-			list_member_ptr(mistake->denied, reference))
-			continue;
-		add_fix(mistake, fix_culprit(mistake, reference));
-		if (reference->column)
-			seen = list_make1(makeString(pstrdup(as_typed(reference))));
+		if (((Reference *) lfirst(cell))->location == mistake->location)
+			advised = advise_on_reference(mistake, lfirst(cell), true, advised);
 	}
 
-	foreach(cell, mistake->outline->references)
+	foreach(cell, first_references(mistake->outline))
 	{
 		const Reference *reference = lfirst(cell);
-		Node *spelling;
 
-		if (!has_room_for_fix(mistake) || foreach_current_index(cell) == MAX_REFERENCES_EXAMINED)
-			break;
-		if (!reference->column || !reference->scope->sources ||
-			list_member_ptr(mistake->denied, reference))
-			continue;
-		spelling = (Node *) makeString(pstrdup(as_typed(reference)));
-		if (list_member(seen, spelling))
-			continue;
-		seen = lappend(seen, spelling);
-		add_fix(mistake, fix_unknown(mistake, reference, false));
+		if (has_room_for_fix(mistake) && reference->column && reference->scope->sources)
+			advised = advise_on_reference(mistake, reference, false, advised);
 	}
 }

@@ -146,12 +146,15 @@ add_source(Outline *outline, const List *terms, int i)
 	const char *alias = alias_at(terms, i + 1);
 	Source *source = palloc0(sizeof(Source));
 
+	source->scope = linitial(outline->scopes);
+	source->position = list_length(outline->sources);
 	source->alias = alias ? alias : llast(parts);
 	source->location = -1;
 	if (schema || !names_subquery(terms, llast(parts)))
-		source->relid = find_relation(schema, llast(parts));
-	if (OidIsValid(source->relid))
+	{
 		source->name = makeRangeVar(schema, llast(parts), -1);
+		source->relid = find_relation(schema, llast(parts));
+	}
 	outline->sources = lappend(outline->sources, source);
 }
 
@@ -178,8 +181,8 @@ ends_name(const List *terms, int i)
 		   (is_word(terms, i + 1, "as") || !alias_at(terms, i + 1));
 }
 
-static void
-add_reference(Outline *outline, const List *terms, int i)
+static Reference *
+reference_at(const Outline *outline, const List *terms, int i)
 {
 	Reference *reference = palloc0(sizeof(Reference));
 
@@ -187,17 +190,33 @@ add_reference(Outline *outline, const List *terms, int i)
 	reference->qualifier = qualifier_at(terms, i);
 	reference->column = llast(term_at(terms, i)->parts);
 	reference->location = -1;
-	if (term_at(terms, i + 1)->sign == '=')
-		reference->counterpart = qualifier_at(terms, i + 2);
-	else if (term_at(terms, i - 1)->sign == '=')
-		reference->counterpart = qualifier_at(terms, i - 2);
+	return reference;
+}
+
+/* The other side of an equality is listed in its own turn, if it is sure enough. */
+static void
+add_reference(Outline *outline, const List *terms, int i)
+{
+	Reference *reference = reference_at(outline, terms, i);
+	int side = term_at(terms, i + 1)->sign == '=' ? 1 : -1;
+
+	if (term_at(terms, i + side)->sign == '=' && qualifier_at(terms, i + 2 * side))
+	{
+		reference->counterpart = reference_at(outline, terms, i + 2 * side);
+		reference->counterpart->counterpart = reference;
+		(side < 0 ? reference : reference->counterpart)->is_value = true;
+	}
 	outline->references = lappend(outline->references, reference);
 }
 
 static bool
 starts_source(const List *terms, int i)
 {
-	return is_word(terms, i - 1, "from") || is_word(terms, i - 1, "join");
+	bool is_in_call = term_at(terms, i - 3)->sign == '(' && !is_word(terms, i - 2, "select");
+
+	return is_word(terms, i - 1, "join") ||
+		   (is_word(terms, i - 1, "from") && !is_word(terms, i - 2, "distinct") &&
+			!(is_in_call && term_at(terms, i - 2)->parts));
 }
 
 Outline *
@@ -206,8 +225,11 @@ sketch_of(const char *text)
 	int length = pg_mbcliplen(text, (int) strlen(text), MAX_BYTES);
 	List *terms = terms_of(blank_literals(pnstrdup(text, length), true));
 	Outline *outline = palloc0(sizeof(Outline));
-	Scope *scope = palloc(sizeof(Scope));
+	Scope *scope = palloc0(sizeof(Scope));
 	List *aliases;
+
+	scope->select = makeNode(SelectStmt);
+	outline->scopes = list_make1(scope);
 
 	/* The cut may have split a name. */
 	if (text[length])
@@ -215,8 +237,7 @@ sketch_of(const char *text)
 	for (int i = 0; i < list_length(terms) && list_length(outline->sources) < MAX_SOURCES; i++)
 		if (term_at(terms, i)->parts && starts_source(terms, i))
 			add_source(outline, terms, i);
-	*scope = (Scope){NULL, makeNode(SelectStmt), outline->sources};
-	outline->scopes = list_make1(scope);
+	scope->sources = outline->sources;
 	aliases = plain_aliases(outline, terms);
 
 	for (int i = 0; i < list_length(terms); i++)

@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 
 #include "advice/offer.h"
+#include "advice/spelling.h"
 #include "diagnose/visible.h"
 
 /* How many subqueries deep a "*" is followed. */
@@ -267,6 +268,30 @@ sight_from(Mistake *mistake, const Scope *scope, const char *qualifier)
 		*sight = look_from(mistake, scope, qualifier);
 	}
 	return *sight;
+}
+
+List *
+nearest_columns(const Sight *sight, const char *name, int worst)
+{
+	List *nearest = NIL;
+	ListCell *cell;
+
+	foreach(cell, sight->columns)
+	{
+		const Visible *column = lfirst(cell);
+		int distance;
+
+		CHECK_FOR_INTERRUPTS();
+		if (worst <= UNLIKE_IN_CASE && !same_letters(name, column->name))
+			continue;
+		distance = unlikeness(name, column->name);
+		if (distance < worst)
+			nearest = NIL;
+		worst = Min(worst, distance);
+		if (distance == worst)
+			nearest = lappend(nearest, lfirst(cell));
+	}
+	return nearest;
 }
 
 char *

@@ -22,7 +22,6 @@ typedef struct Sight
 	List *sources;		  /* of Source, in the same order */
 	bool is_whole;		  /* false if some source's columns cannot be known */
 	bool is_cut;		  /* there was too much to follow, and both lists are NIL */
-	const char *excluded; /* NULL; a caller may set it to an alias for its searches to skip */
 } Sight;
 
 /*
@@ -33,6 +32,9 @@ typedef struct Sight
  * raise an error.
  */
 extern Sight sight_from(Mistake *mistake, const Scope *scope, const char *qualifier);
+
+/* The Visibles that are spelled most like the name; NIL if their unlikeness() exceeds "worst". */
+extern List *nearest_columns(const Sight *sight, const char *name, int worst);
 
 /*
  * The column as the query must write it, palloc'd.  With "qualified" it has its

@@ -28,7 +28,7 @@ act_on_problems(Check *check, const char *source)
 	if (source != debug_query_string)
 		source = NULL;
 	if (source && IsTransactionState())
-		locate_relations(check->problems, source);
+		locate_relations(check, source);
 	refuse(check->subject, check->problems, source);
 }
 

@@ -1,0 +1,315 @@
+/*
+ * paths.c
+ *		Finds how the foreign keys join one allowed relation to another.
+ *
+ * The shortest path is not always the one that is meant.  A client and an account both lie
+ * in a district, but joining them through it pairs each client with the neighbours' accounts.
+ * So a path pays for going up to a parent and down again.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+
+#include "advice/offer.h"
+#include "advice/paths.h"
+#include "policy/keys.h"
+
+#define MAX_HOPS 4
+#define MAX_TIES 32
+
+/* How many keys one search may follow, since a table can have thousands that refer to it. */
+#define MAX_STEPS 50000
+
+#define HOP_COST 4
+#define FAN_COST 6
+#define DOUBT_COST 1
+
+typedef struct Table
+{
+	Oid relid;
+	List *keys; /* from it and to it */
+	bool has_parent;
+	bool is_resolved;
+	Stop *stop; /* the relation through which the role reads it, or NULL */
+} Table;
+
+struct KeyMap
+{
+	Policy *policy;
+	HTAB *tables;
+};
+
+typedef struct Search
+{
+	KeyMap *map;
+	List *starts;
+	List *goals;
+	int length; /* of the paths that are being tried */
+	int steps;
+	Hop hops[MAX_HOPS];
+	List *best;
+	int best_cost;
+} Search;
+
+static Table *
+table_in(KeyMap *map, Oid relid)
+{
+	bool found;
+	Table *table = hash_search(map->tables, &relid, HASH_ENTER, &found);
+
+	if (!found)
+		*table = (Table){relid};
+	return table;
+}
+
+KeyMap *
+read_key_map(Policy *policy)
+{
+	HASHCTL layout = {
+		.keysize = sizeof(Oid), .entrysize = sizeof(Table), .hcxt = CurrentMemoryContext};
+	KeyMap *map = palloc(sizeof(KeyMap));
+	ListCell *cell;
+
+	*map = (KeyMap){
+		policy, hash_create("guard keys", 64, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
+	foreach(cell, foreign_keys())
+	{
+		ForeignKey *key = lfirst(cell);
+		Table *child = table_in(map, key->child.table);
+		Table *parent = table_in(map, key->parent.table);
+
+		CHECK_FOR_INTERRUPTS();
+		child->keys = lappend(child->keys, key);
+		if (parent == child)
+			continue;
+		parent->keys = lappend(parent->keys, key);
+		child->has_parent = true;
+	}
+	return map;
+}
+
+Stop *
+make_stop(Oid relid, const char *alias)
+{
+	Stop *stop = palloc(sizeof(Stop));
+
+	*stop = (Stop){relid, alias};
+	return stop;
+}
+
+static void
+trace_columns(const KeyMap *map, Stop *stop)
+{
+	stop->origins = column_origins(stop->relid, columns_to_offer(map->policy, stop->relid));
+}
+
+/* The table itself, or the view that its deny rule names. */
+static const Stop *
+stop_for(KeyMap *map, Table *table)
+{
+	if (!table->is_resolved)
+	{
+		const RelationVerdict *verdict = relation_verdict(map->policy, table->relid);
+		Oid relid = verdict->is_denied ? substitute_for(verdict) : table->relid;
+
+		table->is_resolved = true;
+		if (is_allowed(map->policy, relid) && !exposure_of(map->policy, relid).is_indirect)
+			trace_columns(map, table->stop = make_stop(relid, NULL));
+	}
+	return table->stop;
+}
+
+/* NULL also if two columns show it, as in a view that reads the table twice. */
+static const Column *
+column_showing(const Stop *stop, Oid table, AttrNumber number)
+{
+	const Column *found = NULL;
+	ListCell *cell;
+
+	foreach(cell, stop->origins)
+	{
+		const Origin *origin = lfirst(cell);
+
+		if (origin->table != table || origin->number != number)
+			continue;
+		if (found)
+			return NULL;
+		found = origin->column;
+	}
+	return found;
+}
+
+/* Fills in the hop's columns.  False if its two stops cannot be joined by this key. */
+static bool
+fit_key(Hop *hop, const KeyEnd *from, const KeyEnd *to)
+{
+	hop->from_columns = hop->to_columns = NIL;
+	for (int i = 0; i < list_length(from->columns); i++)
+	{
+		const Column *there =
+			column_showing(hop->to, to->table, (AttrNumber) list_nth_int(to->columns, i));
+		const Column *here =
+			there ? column_showing(hop->from, from->table,
+								   (AttrNumber) list_nth_int(from->columns, i))
+				  : NULL;
+
+		if (!here || !columns_can_join(here, there))
+			return false;
+		hop->from_columns = lappend(hop->from_columns, unconstify(Column *, here));
+		hop->to_columns = lappend(hop->to_columns, unconstify(Column *, there));
+	}
+	return true;
+}
+
+static int
+doubt_about(const Stop *end, List *columns)
+{
+	bool misses_hint = end->hint != NULL;
+	ListCell *cell;
+
+	foreach(cell, end->hint ? columns : NIL)
+		misses_hint &= strcmp(((Column *) lfirst(cell))->name, end->hint) != 0;
+	return (misses_hint + end->is_second_best) * DOUBT_COST;
+}
+
+/*
+ * On a long path, a parent that refers to nothing is probably a mere list, such as of
+ * districts.  Between two tables that share several parents there is no telling.
+ */
+static int
+fan_cost(const Search *search, const Stop *parent)
+{
+	bool is_list = !table_in(search->map, parent->relid)->has_parent;
+
+	return FAN_COST + (search->length > 2 && is_list ? DOUBT_COST : 0);
+}
+
+static void
+note_path(Search *search)
+{
+	const Hop *first = &search->hops[0];
+	const Hop *last = &search->hops[search->length - 1];
+	int cost = search->length * HOP_COST + doubt_about(first->from, first->from_columns) +
+			   doubt_about(last->to, last->to_columns);
+	bool fans_out = false;
+	JoinPath *path;
+
+	for (const Hop *hop = first; hop < last; hop++)
+		if (hop->is_to_parent && !hop[1].is_to_parent)
+		{
+			fans_out = true;
+			cost += fan_cost(search, hop->to);
+		}
+	if (cost < search->best_cost)
+		search->best = NIL;
+	else if (cost > search->best_cost || list_length(search->best) == MAX_TIES)
+		return;
+
+	path = palloc(sizeof(JoinPath));
+	*path = (JoinPath){NIL, fans_out};
+	for (const Hop *hop = first; hop <= last; hop++)
+		path->hops = lappend(path->hops, memcpy(palloc(sizeof(Hop)), hop, sizeof(Hop)));
+	search->best = lappend(search->best, path);
+	search->best_cost = cost;
+}
+
+static bool
+has_stop_at(List *stops, Oid relid)
+{
+	ListCell *cell;
+
+	foreach(cell, stops)
+		if (((Stop *) lfirst(cell))->relid == relid)
+			return true;
+	return false;
+}
+
+static bool
+is_new_stop(const Search *search, const Stop *stop, int depth)
+{
+	for (int i = 0; i < depth; i++)
+		if (search->hops[i].to == stop)
+			return false;
+	return !has_stop_at(search->starts, stop->relid) && !has_stop_at(search->goals, stop->relid);
+}
+
+static void extend_path(Search *search, const Stop *stop, int depth);
+
+static void
+follow_key(Search *search, int depth, const KeyEnd *from, const KeyEnd *to)
+{
+	Hop *hop = &search->hops[depth];
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	if (++search->steps > MAX_STEPS)
+		return;
+	if (depth + 1 == search->length)
+	{
+		foreach(cell, search->goals)
+		{
+			hop->to = lfirst(cell);
+			if (fit_key(hop, from, to))
+				note_path(search);
+		}
+		return;
+	}
+	hop->to = stop_for(search->map, table_in(search->map, to->table));
+	if (hop->to && is_new_stop(search, hop->to, depth) && fit_key(hop, from, to))
+		extend_path(search, hop->to, depth + 1);
+}
+
+static void
+extend_path(Search *search, const Stop *stop, int depth)
+{
+	Hop *hop = &search->hops[depth];
+	List *tables = NIL;
+	ListCell *table;
+	ListCell *cell;
+
+	foreach(cell, stop->origins)
+		tables = list_append_unique_oid(tables, ((Origin *) lfirst(cell))->table);
+	hop->from = stop;
+	foreach(table, tables)
+		foreach(cell, table_in(search->map, lfirst_oid(table))->keys)
+		{
+			const ForeignKey *key = lfirst(cell);
+
+			if (search->steps > MAX_STEPS)
+				return;
+			hop->is_to_parent = true;
+			if (key->child.table == lfirst_oid(table))
+				follow_key(search, depth, &key->child, &key->parent);
+			hop->is_to_parent = false;
+			if (key->parent.table == lfirst_oid(table))
+				follow_key(search, depth, &key->parent, &key->child);
+		}
+	list_free(tables);
+}
+
+List *
+best_paths(KeyMap *map, List *starts, List *goals)
+{
+	Search search = {map, starts, goals, .best_cost = PG_INT32_MAX};
+	List *found = NIL;
+	ListCell *cell;
+
+	if (hash_get_num_entries(map->tables) == 0)
+		return NIL;
+	foreach(cell, list_concat_copy(starts, goals))
+		trace_columns(map, lfirst(cell));
+
+	for (search.length = 1;
+		 search.length <= MAX_HOPS && search.length * HOP_COST <= search.best_cost; search.length++)
+	{
+		foreach(cell, starts)
+			extend_path(&search, lfirst(cell), 0);
+
+		/* A round that was cut short may have missed the rivals of what it found. */
+		if (search.steps > MAX_STEPS)
+			break;
+		found = list_copy(search.best);
+	}
+	return list_length(found) > 1 && ((JoinPath *) linitial(found))->fans_out ? NIL : found;
+}

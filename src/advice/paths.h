@@ -1,0 +1,53 @@
+/*
+ * paths.h
+ *		Finds how the foreign keys join one allowed relation to another.
+ *
+ * A path uses only relations and columns that a fix may offer.  A view takes part through
+ * the columns that it shows unchanged.  offer.h's terms hold here too.
+ */
+#ifndef GUARD_PATHS_H
+#define GUARD_PATHS_H
+
+#include "policy/policy.h"
+
+typedef struct KeyMap KeyMap;
+
+/* A relation on a path. */
+typedef struct Stop
+{
+	Oid relid;
+	const char *alias; /* what the query calls it; NULL if the query must add it */
+	const char *hint;  /* a column that a path had better use, or NULL */
+	bool is_second_best;
+
+	/* Private to paths.c */
+	List *origins;
+} Stop;
+
+typedef struct Hop
+{
+	const Stop *from;
+	const Stop *to;
+	List *from_columns; /* of Column */
+	List *to_columns;
+	bool is_to_parent;
+} Hop;
+
+typedef struct JoinPath
+{
+	List *hops;
+	bool fans_out; /* it goes up to a parent and down again, and so pairs many rows with many */
+} JoinPath;
+
+/* Scans pg_constraint. */
+extern KeyMap *read_key_map(Policy *policy);
+
+extern Stop *make_stop(Oid relid, const char *alias);
+
+/*
+ * The best JoinPaths from any of the first Stops to any of the others; several if they are equally
+ * good.  NIL if there is none of four hops or fewer, or only several that fan out.
+ */
+extern List *best_paths(KeyMap *map, List *starts, List *goals);
+
+#endif /* GUARD_PATHS_H */

@@ -1,0 +1,235 @@
+/*
+ * misnomers.c
+ *		Advice on names that the server took for unknown columns, and that are no slip of the pen.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/replacement.h"
+#include "advice/spelling.h"
+#include "base/names.h"
+#include "diagnose/habits.h"
+#include "diagnose/misnomers.h"
+#include "diagnose/types.h"
+#include "diagnose/visible.h"
+
+#define MAX_SOURCES_EXAMINED 64
+
+static const Visible *
+column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier, const char *name)
+{
+	Sight sight = sight_from(mistake, scope, qualifier);
+	List *columns = nearest_columns(&sight, name, UNLIKE_NOT_AT_ALL);
+
+	return columns ? linitial(columns) : NULL;
+}
+
+/* For "meta.key" and "t.meta.key", where meta is a column. */
+static const char *
+fix_dotted_path(Mistake *mistake, const Reference *reference)
+{
+	List *fields = reference->syntax ? reference->syntax->fields : NIL;
+	const char *first = list_length(fields) > 1 ? strVal(linitial(fields)) : NULL;
+	bool is_qualified = first && sight_from(mistake, reference->scope, first).sources;
+	int depth = list_length(fields) - 1 - is_qualified;
+	const Visible *column =
+		depth < 1 ? NULL
+				  : column_in_sight(mistake, reference->scope, is_qualified ? first : NULL,
+									strVal(list_nth(fields, is_qualified)));
+	Oid type = column && OidIsValid(column->type) ? getBaseType(column->type) : InvalidOid;
+	StringInfoData path;
+
+	if (!column || !OidIsValid(type))
+		return NULL;
+	if (depth == 1 && type_is_rowtype(type) &&
+		get_attnum(get_typ_typrelid(type), reference->column) > 0)
+		return psprintf("for %s write (%s).%s", NameListToQuotedString(fields),
+						visible_spelling(column, is_qualified),
+						quote_identifier(reference->column));
+	if (type != JSONOID && type != JSONBOID)
+		return NULL;
+
+	initStringInfo(&path);
+	for (int i = list_length(fields) - depth; i < list_length(fields); i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		appendStringInfo(&path, " %s %s", i == list_length(fields) - 1 ? "->>" : "->",
+						 quote_literal_cstr(strVal(list_nth(fields, i))));
+	}
+	return psprintf("for %s write (%s%s), which is text and needs the key's exact case",
+					NameListToQuotedString(fields), visible_spelling(column, is_qualified),
+					path.data);
+}
+
+/* For "meta ->> key". */
+static const char *
+fix_bare_key(const Reference *reference)
+{
+	static const char *const operators[] = {"->", "->>", "?", NULL};
+	const A_Expr *operation = (const A_Expr *) reference->parent;
+
+	if (!operation || !IsA(operation, A_Expr) || !reference->is_value || reference->qualifier ||
+		!name_is_listed(strVal(llast(operation->name)), operators))
+		return NULL;
+	return psprintf("write a JSON key in single quotes and in its exact case: %s %s",
+					strVal(llast(operation->name)), quote_literal_cstr(reference->column));
+}
+
+/* As in DATEDIFF(day, a, b). */
+static bool
+is_unit_or_type(const Reference *reference, const char **fix)
+{
+	static const char *const units[] = {"year",	  "quarter", "month", "week", "day", "hour",
+										"minute", "second",	 "yy",	  "mm",	  "dd",	 NULL};
+	const FuncCall *call = (const FuncCall *) reference->parent;
+
+	return call && IsA(call, FuncCall) && list_length(call->args) > 1 &&
+		   name_is_listed(reference->column, units) && (*fix = habit_fix_for_call(call)) != NULL;
+}
+
+typedef struct Contents
+{
+	bool has_aggregate;
+	bool needs_subquery; /* it has a window function, or a function that returns rows */
+} Contents;
+
+static bool
+contents_walker(Node *node, Contents *contents)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!node || IsA(node, SelectStmt))
+		return false;
+	if (IsA(node, FuncCall))
+	{
+		List *functions = functions_named(strVal(llast(((FuncCall *) node)->funcname)));
+
+		contents->needs_subquery |=
+			((FuncCall *) node)->over || (functions && get_func_retset(linitial_oid(functions)));
+		contents->has_aggregate |=
+			functions && get_func_prokind(linitial_oid(functions)) == PROKIND_AGGREGATE;
+	}
+	return raw_expression_tree_walker(node, contents_walker, contents);
+}
+
+static const char *
+fix_output_alias(const Reference *reference, const ResTarget *output)
+{
+	Contents contents = {false};
+	const char *way = "repeat its expression";
+
+	(void) contents_walker(output->val, &contents);
+	if (contents.needs_subquery || reference->scope->select->larg)
+		way = "make this SELECT a subquery, and use the alias outside it";
+	else if (contents.has_aggregate && reference->clause == CLAUSE_WHERE)
+		way = "repeat its expression, and put that condition in HAVING";
+	return psprintf("%s is an alias in the select list and cannot be used there, so %s",
+					quote_identifier(reference->column), way);
+}
+
+/* ORDER BY and GROUP BY take an alias, but only by itself. */
+static bool
+may_name_output(const Reference *reference)
+{
+	return reference->clause == CLAUSE_ORDER &&
+		   (IsA(reference->parent, SortBy) || IsA(reference->parent, SelectStmt) ||
+			IsA(reference->parent, GroupingSet) || IsA(reference->parent, RowExpr));
+}
+
+bool
+is_no_column(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
+{
+	const ResTarget *output;
+
+	*fix = NULL;
+	if (is_unit_or_type(reference, fix))
+		return true;
+	if ((output = output_named_by(reference)) != NULL)
+	{
+		if (is_culprit ||
+			(!may_name_output(reference) && sight_from(mistake, reference->scope, NULL).is_whole))
+			*fix = fix_output_alias(reference, output);
+		return true;
+	}
+	*fix = fix_dotted_path(mistake, reference);
+	if (!*fix && (is_culprit || sight_from(mistake, reference->scope, NULL).is_whole))
+		*fix = fix_bare_key(reference);
+	return *fix != NULL;
+}
+
+/* The first of the scope's sources that has what the reference names; or NULL. */
+static const Source *
+source_meant(Mistake *mistake, const Scope *scope, const Reference *reference)
+{
+	const Visible *column;
+
+	if (!reference->column)
+		return NULL;
+	column = column_in_sight(mistake, scope, reference->qualifier, reference->column);
+	return column && column->source->scope == scope ? column->source : NULL;
+}
+
+/* Whether the subquery is on the right of a join that keeps its unmatched rows. */
+static bool
+cannot_be_lateral(const Source *subquery)
+{
+	ListCell *cell;
+
+	foreach(cell, subquery->scope->joins)
+	{
+		const JoinClause *join = lfirst(cell);
+
+		if (subquery->position >= join->middle && subquery->position < join->end &&
+			(join->syntax->jointype == JOIN_RIGHT || join->syntax->jointype == JOIN_FULL))
+			return true;
+	}
+	return false;
+}
+
+/* For a reference in a subquery in FROM, to one of that subquery's neighbours. */
+static const char *
+fix_not_lateral(Mistake *mistake, const Reference *reference)
+{
+	ListCell *cell;
+
+	for (const Scope *inner = reference->scope; inner->outer; inner = inner->outer)
+		foreach(cell, inner->outer->sources)
+		{
+			const Source *subquery = lfirst(cell);
+			const Source *meant;
+
+			CHECK_FOR_INTERRUPTS();
+			if (subquery->select != inner->select || subquery->name || subquery->is_lateral)
+				continue;
+			meant = source_meant(mistake, inner->outer, reference);
+			if (meant && meant->position < subquery->position && !cannot_be_lateral(subquery))
+				return psprintf("put LATERAL before the subquery that reads %s",
+								as_typed(reference));
+		}
+	return NULL;
+}
+
+const char *
+fix_out_of_sight(Mistake *mistake, const Reference *reference)
+{
+	const Source *meant = reference->join && reference->qualifier
+							  ? source_meant(mistake, reference->scope, reference)
+							  : NULL;
+
+	if (!meant)
+		return sight_from(mistake, reference->scope, reference->qualifier).sources &&
+					   reference->qualifier
+				   ? NULL
+				   : fix_not_lateral(mistake, reference);
+	if (can_see(reference, meant) || list_length(reference->scope->sources) > MAX_SOURCES_EXAMINED)
+		return NULL;
+	if (meant->position < reference->join->first)
+		return psprintf("write CROSS JOIN for the commas in FROM, or ON cannot see %s",
+						quote_identifier(reference->qualifier));
+	return psprintf("join %s before the ON that uses it", quote_identifier(reference->qualifier));
+}
