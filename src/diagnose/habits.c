@@ -65,6 +65,12 @@ habit_fix(HabitKind kind, const char *subject)
 	return NULL;
 }
 
+const char *
+habit_fix_for_call(const FuncCall *call)
+{
+	return habit_fix(HABIT_FUNCTION, strVal(llast(call->funcname)));
+}
+
 /* A few errors translate their format before they are raised, so that its English is lost. */
 const char *
 habit_fix_for_error(const ErrorData *error)

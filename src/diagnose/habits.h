@@ -8,6 +8,8 @@
 #ifndef GUARD_HABITS_H
 #define GUARD_HABITS_H
 
+#include "nodes/parsenodes.h"
+
 /* What a habit's trigger is, and so what it is matched against. habits.c has the syntax. */
 typedef enum HabitKind
 {
@@ -47,6 +49,9 @@ extern bool habit_matches(const Habit *habit, const char *subject);
  * there is none, or if the subject is NULL.
  */
 extern const char *habit_fix(HabitKind kind, const char *subject);
+
+/* The fix of the first HABIT_FUNCTION that fits the raw call's name and arguments; or NULL. */
+extern const char *habit_fix_for_call(const FuncCall *call);
 
 /* The fix of the first HABIT_ERROR for the error's format, in any language; or NULL. */
 extern const char *habit_fix_for_error(const ErrorData *error);

@@ -95,11 +95,11 @@ advise_on_calls(Mistake *mistake)
 			(code == ERRCODE_UNDEFINED_FUNCTION || code == ERRCODE_AMBIGUOUS_FUNCTION))
 		{
 			if (!(fix = habit_fix(HABIT_ARGUMENTS, signature_in(mistake->error, name))) &&
-				!(fix = habit_fix(HABIT_FUNCTION, name)))
+				!(fix = habit_fix_for_call(call)))
 				fix = list_signatures(mistake, call, name);
 		}
 		else if (foreach_current_index(cell) < MAX_CALLS_EXAMINED && !functions_named(name))
-			fix = habit_fix(HABIT_FUNCTION, name);
+			fix = habit_fix_for_call(call);
 		add_fix(mistake, fix);
 	}
 }
