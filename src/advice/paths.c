@@ -170,7 +170,7 @@ doubt_about(const Stop *end, List *columns)
 
 	foreach(cell, end->hint ? columns : NIL)
 		misses_hint &= strcmp(((Column *) lfirst(cell))->name, end->hint) != 0;
-	return (misses_hint + end->is_second_best) * DOUBT_COST;
+	return (misses_hint + !end->is_named) * DOUBT_COST;
 }
 
 /*
@@ -192,9 +192,13 @@ note_path(Search *search)
 	const Hop *last = &search->hops[search->length - 1];
 	int cost = search->length * HOP_COST + doubt_about(first->from, first->from_columns) +
 			   doubt_about(last->to, last->to_columns);
-	bool fans_out = false;
+	int begun_fans = (!first->is_to_parent && first->from->is_parent && !first->from->is_named) +
+					 (last->is_to_parent && last->to->is_parent && !last->to->is_named);
+	bool fans_out = begun_fans > 0;
 	JoinPath *path;
 
+	/* It is as bad if the query has already gone up to the parent. */
+	cost += begun_fans * (HOP_COST + FAN_COST - DOUBT_COST);
 	for (const Hop *hop = first; hop < last; hop++)
 		if (hop->is_to_parent && !hop[1].is_to_parent)
 		{
@@ -288,6 +292,38 @@ extend_path(Search *search, const Stop *stop, int depth)
 	list_free(tables);
 }
 
+static bool
+shows_table(const Stop *stop, Oid table)
+{
+	ListCell *cell;
+
+	foreach(cell, stop->origins)
+		if (((Origin *) lfirst(cell))->table == table)
+			return true;
+	return false;
+}
+
+/* Fills in the private fields of the stops at one end. */
+static void
+prepare_ends(KeyMap *map, List *stops, bool are_joined)
+{
+	ListCell *child;
+	ListCell *key;
+	ListCell *other;
+
+	foreach(child, stops)
+		trace_columns(map, lfirst(child));
+	foreach(child, are_joined ? stops : NIL)
+		foreach(key, table_in(map, ((Stop *) lfirst(child))->relid)->keys)
+		{
+			Oid parent = ((ForeignKey *) lfirst(key))->parent.table;
+
+			CHECK_FOR_INTERRUPTS();
+			foreach(other, parent == ((Stop *) lfirst(child))->relid ? NIL : stops)
+				((Stop *) lfirst(other))->is_parent |= shows_table(lfirst(other), parent);
+		}
+}
+
 List *
 best_paths(KeyMap *map, List *starts, List *goals)
 {
@@ -297,8 +333,8 @@ best_paths(KeyMap *map, List *starts, List *goals)
 
 	if (hash_get_num_entries(map->tables) == 0)
 		return NIL;
-	foreach(cell, list_concat_copy(starts, goals))
-		trace_columns(map, lfirst(cell));
+	prepare_ends(map, starts, true);
+	prepare_ends(map, goals, ((Stop *) linitial(goals))->alias != NULL);
 
 	for (search.length = 1;
 		 search.length <= MAX_HOPS && search.length * HOP_COST <= search.best_cost; search.length++)

@@ -18,10 +18,11 @@ typedef struct Stop
 	Oid relid;
 	const char *alias; /* what the query calls it; NULL if the query must add it */
 	const char *hint;  /* a column that a path had better use, or NULL */
-	bool is_second_best;
+	bool is_named; /* the query asked for this end, and the others are only joined to it */
 
 	/* Private to paths.c */
 	List *origins;
+	bool is_parent; /* of another of the starts, or of the goals */
 } Stop;
 
 typedef struct Hop
@@ -45,7 +46,7 @@ extern KeyMap *read_key_map(Policy *policy);
 extern Stop *make_stop(Oid relid, const char *alias);
 
 /*
- * The best JoinPaths from any of the first Stops to any of the others; several if they are equally
+ * The best JoinPaths from any of the first Stops to any of the others, neither NIL; several if they are equally
  * good.  NIL if there is none of four hops or fewer, or only several that fan out.
  */
 extern List *best_paths(KeyMap *map, List *starts, List *goals);

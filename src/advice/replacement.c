@@ -107,7 +107,7 @@ what_is_lacking(Policy *policy, const Replacement *replacement)
 		lacking = with_word(lacking, quote_identifier(((Reference *) lfirst(cell))->column));
 	foreach(cell, columns_to_offer(policy, replacement->relid))
 		present = with_word(present, quote_identifier(((Column *) lfirst(cell))->name));
-	return psprintf(", and do without %s, as it offers %s%s",
+	return psprintf("; it lacks %s, and has %s%s",
 					join_words(lacking, "and", MAX_LIST_BYTES), present ? "only " : "no column",
 					join_words(present, "and", MAX_LIST_BYTES));
 }

@@ -38,7 +38,7 @@ add_fix(Mistake *mistake, const char *fix)
 	if (!fix || (mistake->fixes && fixes_length(mistake) + strlen(fix) > MAX_FIX_BYTES))
 		return;
 	foreach(cell, mistake->fixes)
-		if (strcmp(lfirst(cell), fix) == 0)
+		if (strncmp(lfirst(cell), fix, strlen(fix)) == 0)
 			return;
 	mistake->fixes = lappend(mistake->fixes, pstrdup(shorten(fix, MAX_FIX_BYTES)));
 }

@@ -8,8 +8,8 @@
 #include "diagnose/mistake.h"
 
 /*
- * Appends a copy of the fix to mistake->fixes.  Ignores NULL, a fix that is there
- * already, and one that does not fit in the room that is left, except that the
+ * Appends a copy of the fix to mistake->fixes.  Ignores NULL, a fix that begins
+ * an earlier one, and one that does not fit in the room that is left, except that the
  * first fix is cut to fit.  So the most useful fix should be added first.
  */
 extern void add_fix(Mistake *mistake, const char *fix);

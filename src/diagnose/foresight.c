@@ -41,7 +41,7 @@ replace_relation(Mistake *mistake, Check *check, Problem *problem)
 	Replacement replacement = explain_replacement(mistake->policy, mistake->outline, problem);
 	ListCell *cell;
 
-	mistake->denied = list_concat(mistake->denied, replacement.lacking);
+	mistake->settled = list_concat(mistake->settled, replacement.lacking);
 	foreach(cell, OidIsValid(replacement.relid) ? mistake->outline->sources : NIL)
 	{
 		Source *source = lfirst(cell);
@@ -115,7 +115,7 @@ check_references(Mistake *mistake, Check *check)
 		Sight own;
 
 		if ((reference->scope->is_tested && !reference->column) ||
-			list_member_ptr(mistake->denied, reference))
+			list_member_ptr(mistake->settled, reference))
 			continue;
 		own = sight_from(mistake, reference->scope, reference->qualifier);
 		if (own.is_cut ||
@@ -126,7 +126,7 @@ check_references(Mistake *mistake, Check *check)
 				reference->column || reference->qualifier ? own.sources : reference->scope->sources)
 			if (OidIsValid(((Source *) lfirst(item))->relid) &&
 				check_reference(check, reference, lfirst(item)))
-				mistake->denied = list_append_unique_ptr(mistake->denied, lfirst(cell));
+				mistake->settled = list_append_unique_ptr(mistake->settled, lfirst(cell));
 	}
 }
 

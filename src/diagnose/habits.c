@@ -26,6 +26,7 @@ habits_of(HabitKind kind)
 			return text_habits;
 		case HABIT_FUNCTION:
 		case HABIT_WORD:
+		case HABIT_RELATION:
 		case HABIT_TYPE:
 			return name_habits;
 		case HABIT_ARGUMENTS:

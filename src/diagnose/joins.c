@@ -18,7 +18,7 @@
 #include "diagnose/joins.h"
 
 #define MAX_SOURCES 64
-#define MAX_SEARCHES 6
+#define MAX_SEARCHES 8
 #define MAX_USING_EXAMINED 64
 #define MAX_PATH_BYTES 300
 
@@ -167,7 +167,7 @@ stops_at(const Mistake *mistake, List *sources, const Source *named, const char 
 			continue;
 		stop = make_stop(source->relid, source->alias);
 		stop->hint = hint;
-		stop->is_second_best = named && source != named;
+		stop->is_named = source == named;
 		stops = lappend(stops, stop);
 	}
 	return stops;
@@ -352,14 +352,15 @@ fix_join_condition(Mistake *mistake, const Reference *reference)
 	/* A path must end at the relation that the JOIN adds. */
 	paths = list_member_ptr(sides.own, joined) ? search_paths(mistake, goals, starts)
 											   : search_paths(mistake, starts, goals);
-	if (!paths)
+	if (!paths || (join && has_detour(paths) && join->middle != join->end - 1))
 		return NULL;
+
+	mistake->settled = list_concat(mistake->settled, list_make2(unconstify(Reference *, left),
+															   unconstify(Reference *, right)));
 	equality = psprintf("%s = %s", as_typed(left), as_typed(right));
 	if (!join || !has_detour(paths))
 		return psprintf("for %s, follow the foreign keys: %s", equality,
 						paths_in_words(&place, paths, false));
-	if (join->middle != join->end - 1)
-		return NULL;
 	return psprintf("for the join on %s, follow the foreign keys: %s", equality,
 					paths_in_words(&place, paths, true));
 }

@@ -16,7 +16,10 @@
  */
 extern Sight sight_in_place_of(Mistake *mistake, const Reference *reference);
 
-/* If the reference is one side of all that joins two tables, the foreign keys' way; else NULL. */
+/*
+ * If the reference is one side of all that joins two tables, the foreign keys' way; else NULL.
+ * With a fix, both sides are added to mistake->settled.
+ */
 extern const char *fix_join_condition(Mistake *mistake, const Reference *reference);
 
 /* Adds the same for each USING that names a column which one side lacks. */

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -13,13 +14,12 @@
 
 #include "advice/replacement.h"
 #include "advice/spelling.h"
+#include "base/lexer.h"
 #include "base/names.h"
 #include "diagnose/habits.h"
 #include "diagnose/misnomers.h"
 #include "diagnose/types.h"
 #include "diagnose/visible.h"
-
-#define MAX_SOURCES_EXAMINED 64
 
 static const Visible *
 column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier, const char *name)
@@ -28,6 +28,26 @@ column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier, con
 	List *columns = nearest_columns(&sight, name, UNLIKE_NOT_AT_ALL);
 
 	return columns ? linitial(columns) : NULL;
+}
+
+/* The parts of the reference as C strings in the text's own case, which matters in a JSON key. */
+static List *
+parts_as_typed(const Mistake *mistake, const Reference *reference)
+{
+	Lexer lexer = start_lexer(mistake->text + reference->location, LEX_STRICT);
+	List *fields = reference->syntax->fields;
+	List *parts = NIL;
+	Token token;
+
+	while (list_length(parts) < list_length(fields) && next_token(&lexer, &token))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (token.kind == TOKEN_WORD)
+			parts = lappend(parts, pnstrdup(token.start, token.end - token.start));
+		else if (token.kind == TOKEN_QUOTED_NAME)
+			parts = lappend(parts, strVal(list_nth(fields, list_length(parts))));
+	}
+	return parts;
 }
 
 /* For "meta.key" and "t.meta.key", where meta is a column. */
@@ -44,6 +64,7 @@ fix_dotted_path(Mistake *mistake, const Reference *reference)
 									strVal(list_nth(fields, is_qualified)));
 	Oid type = column && OidIsValid(column->type) ? getBaseType(column->type) : InvalidOid;
 	StringInfoData path;
+	ListCell *cell;
 
 	if (!column || !OidIsValid(type))
 		return NULL;
@@ -56,20 +77,17 @@ fix_dotted_path(Mistake *mistake, const Reference *reference)
 		return NULL;
 
 	initStringInfo(&path);
-	for (int i = list_length(fields) - depth; i < list_length(fields); i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		appendStringInfo(&path, " %s %s", i == list_length(fields) - 1 ? "->>" : "->",
-						 quote_literal_cstr(strVal(list_nth(fields, i))));
-	}
-	return psprintf("for %s write (%s%s), which is text and needs the key's exact case",
+	foreach(cell, list_copy_tail(parts_as_typed(mistake, reference), 1 + is_qualified))
+		appendStringInfo(&path, " %s %s", foreach_current_index(cell) == depth - 1 ? "->>" : "->",
+						 quote_literal_cstr(lfirst(cell)));
+	return psprintf("for %s write (%s%s), which is text, so cast it if it is a number",
 					NameListToQuotedString(fields), visible_spelling(column, is_qualified),
 					path.data);
 }
 
 /* For "meta ->> key". */
 static const char *
-fix_bare_key(const Reference *reference)
+fix_bare_key(const Mistake *mistake, const Reference *reference)
 {
 	static const char *const operators[] = {"->", "->>", "?", NULL};
 	const A_Expr *operation = (const A_Expr *) reference->parent;
@@ -77,8 +95,8 @@ fix_bare_key(const Reference *reference)
 	if (!operation || !IsA(operation, A_Expr) || !reference->is_value || reference->qualifier ||
 		!name_is_listed(strVal(llast(operation->name)), operators))
 		return NULL;
-	return psprintf("write a JSON key in single quotes and in its exact case: %s %s",
-					strVal(llast(operation->name)), quote_literal_cstr(reference->column));
+	return psprintf("write a JSON key in single quotes: %s %s", strVal(llast(operation->name)),
+					quote_literal_cstr(linitial(parts_as_typed(mistake, reference))));
 }
 
 /* As in DATEDIFF(day, a, b). */
@@ -158,7 +176,7 @@ is_no_column(Mistake *mistake, const Reference *reference, bool is_culprit, cons
 	}
 	*fix = fix_dotted_path(mistake, reference);
 	if (!*fix && (is_culprit || sight_from(mistake, reference->scope, NULL).is_whole))
-		*fix = fix_bare_key(reference);
+		*fix = fix_bare_key(mistake, reference);
 	return *fix != NULL;
 }
 
@@ -217,16 +235,15 @@ fix_not_lateral(Mistake *mistake, const Reference *reference)
 const char *
 fix_out_of_sight(Mistake *mistake, const Reference *reference)
 {
-	const Source *meant = reference->join && reference->qualifier
-							  ? source_meant(mistake, reference->scope, reference)
-							  : NULL;
+	const Source *meant;
 
-	if (!meant)
-		return sight_from(mistake, reference->scope, reference->qualifier).sources &&
-					   reference->qualifier
-				   ? NULL
-				   : fix_not_lateral(mistake, reference);
-	if (can_see(reference, meant) || list_length(reference->scope->sources) > MAX_SOURCES_EXAMINED)
+	if (!reference->qualifier ||
+		!sight_from(mistake, reference->scope, reference->qualifier).sources)
+		return fix_not_lateral(mistake, reference);
+
+	/* A sketch's joins are too rough for this. */
+	meant = reference->syntax ? source_meant(mistake, reference->scope, reference) : NULL;
+	if (!meant || can_see(reference, meant))
 		return NULL;
 	if (meant->position < reference->join->first)
 		return psprintf("write CROSS JOIN for the commas in FROM, or ON cannot see %s",

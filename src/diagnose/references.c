@@ -383,18 +383,22 @@ fix_reference(Mistake *mistake, const Reference *reference, bool thorough)
 	return fix ? fix : fix_ambiguous(reference, columns, false);
 }
 
-/* Adds the reference's fix, unless a name that is spelled the same has had one. */
+/* A name's fix holds wherever it is spelled the same, but a join's holds only for that join. */
 static List *
 advise_on_reference(Mistake *mistake, const Reference *reference, bool thorough, List *advised)
 {
 	Node *spelling = reference->column ? (Node *) makeString(pstrdup(as_typed(reference))) : NULL;
+	bool is_repeat = list_member(advised, spelling);
 	const char *fix;
+	bool mends_join;
 
-	if (list_member_ptr(mistake->denied, reference) || list_member(advised, spelling))
+	if (list_member_ptr(mistake->settled, reference) || (is_repeat && !reference->counterpart))
 		return advised;
 	fix = fix_reference(mistake, reference, thorough);
-	add_fix(mistake, fix);
-	return fix ? lappend(advised, spelling) : advised;
+	mends_join = list_member_ptr(mistake->settled, reference);
+	if (mends_join || !is_repeat)
+		add_fix(mistake, fix);
+	return fix && !mends_join ? lappend(advised, spelling) : advised;
 }
 
 void

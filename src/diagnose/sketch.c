@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 
 #include "base/lexer.h"
+#include "base/names.h"
 #include "diagnose/sketch.h"
 
 /* Only the start of a long text is read. */
@@ -182,7 +183,7 @@ ends_name(const List *terms, int i)
 }
 
 static Reference *
-reference_at(const Outline *outline, const List *terms, int i)
+reference_at(const Outline *outline, const List *terms, int i, const JoinClause *join)
 {
 	Reference *reference = palloc0(sizeof(Reference));
 
@@ -190,19 +191,20 @@ reference_at(const Outline *outline, const List *terms, int i)
 	reference->qualifier = qualifier_at(terms, i);
 	reference->column = llast(term_at(terms, i)->parts);
 	reference->location = -1;
+	reference->join = join;
 	return reference;
 }
 
 /* The other side of an equality is listed in its own turn, if it is sure enough. */
 static void
-add_reference(Outline *outline, const List *terms, int i)
+add_reference(Outline *outline, const List *terms, int i, const JoinClause *join)
 {
-	Reference *reference = reference_at(outline, terms, i);
+	Reference *reference = reference_at(outline, terms, i, join);
 	int side = term_at(terms, i + 1)->sign == '=' ? 1 : -1;
 
 	if (term_at(terms, i + side)->sign == '=' && qualifier_at(terms, i + 2 * side))
 	{
-		reference->counterpart = reference_at(outline, terms, i + 2 * side);
+		reference->counterpart = reference_at(outline, terms, i + 2 * side, join);
 		reference->counterpart->counterpart = reference;
 		(side < 0 ? reference : reference->counterpart)->is_value = true;
 	}
@@ -219,6 +221,50 @@ starts_source(const List *terms, int i)
 			!(is_in_call && term_at(terms, i - 2)->parts));
 }
 
+/* For the source that has just been added, which follows JOIN.  "first" follows FROM. */
+static JoinClause *
+add_join(Outline *outline, const List *terms, int i, int first)
+{
+	Scope *scope = linitial(outline->scopes);
+	JoinExpr *syntax = makeNode(JoinExpr);
+	JoinClause *join = palloc(sizeof(JoinClause));
+	int end = list_length(outline->sources);
+
+	syntax->jointype = is_word(terms, i - 2 - is_word(terms, i - 2, "outer"), "left") ? JOIN_LEFT
+																					  : JOIN_INNER;
+	*join = (JoinClause){syntax, first, end - 1, end};
+	scope->joins = lappend(scope->joins, join);
+	return join;
+}
+
+/* Returns for each term the join whose condition it is in, or NULL.  A subquery ends the joins. */
+static JoinClause **
+add_sources(Outline *outline, const List *terms)
+{
+	static const char *const after_on[] = {"select", "from",  "join",  "where",
+										   "group",	 "order", "limit", NULL};
+	JoinClause **joins = palloc0((list_length(terms) + 1) * sizeof(JoinClause *));
+	JoinClause *join = NULL;
+	int first = -1;
+
+	for (int i = 0; i < list_length(terms) && list_length(outline->sources) < MAX_SOURCES; i++)
+	{
+		if (name_is_listed(word_at(terms, i), after_on))
+			join = NULL;
+		if (is_word(terms, i, "select") || is_word(terms, i, "where"))
+			first = -1;
+		joins[i] = join;
+		if (!term_at(terms, i)->parts || !starts_source(terms, i))
+			continue;
+		add_source(outline, terms, i);
+		if (is_word(terms, i - 1, "from"))
+			first = list_length(outline->sources) - 1;
+		else if (first >= 0)
+			join = add_join(outline, terms, i, first);
+	}
+	return joins;
+}
+
 Outline *
 sketch_of(const char *text)
 {
@@ -226,6 +272,7 @@ sketch_of(const char *text)
 	List *terms = terms_of(blank_literals(pnstrdup(text, length), true));
 	Outline *outline = palloc0(sizeof(Outline));
 	Scope *scope = palloc0(sizeof(Scope));
+	JoinClause **joins;
 	List *aliases;
 
 	scope->select = makeNode(SelectStmt);
@@ -234,9 +281,7 @@ sketch_of(const char *text)
 	/* The cut may have split a name. */
 	if (text[length])
 		terms = list_delete_last(terms);
-	for (int i = 0; i < list_length(terms) && list_length(outline->sources) < MAX_SOURCES; i++)
-		if (term_at(terms, i)->parts && starts_source(terms, i))
-			add_source(outline, terms, i);
+	joins = add_sources(outline, terms);
 	scope->sources = outline->sources;
 	aliases = plain_aliases(outline, terms);
 
@@ -255,7 +300,7 @@ sketch_of(const char *text)
 		}
 		else if (qualifier && list_member(aliases, makeString(pstrdup(qualifier))) &&
 				 !starts_source(terms, i) && ends_name(terms, i))
-			add_reference(outline, terms, i);
+			add_reference(outline, terms, i, joins[i]);
 	}
 	return outline;
 }

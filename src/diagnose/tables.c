@@ -60,10 +60,10 @@ nearest_cte(const Outline *outline, const Source *source, int rival)
 		if (!IsA(select, SelectStmt))
 			continue;
 
-		/* Only the later half of a UNION can read its own CTE, and then it plainly means to. */
+		/* Only the later half of a UNION can read its own CTE,. */
 		if (lies_within(source->scope, select))
 		{
-			if (distance == UNLIKE_NOT_AT_ALL && !source->name->schemaname &&
+			if (distance == UNLIKE_NOT_AT_ALL && distance < rival && !source->name->schemaname &&
 				select->op == SETOP_UNION && lies_within(source->scope, select->rarg))
 				return cte;
 		}
