@@ -23,8 +23,10 @@
 #include "advice/offer.h"
 #include "base/date_type.h"
 
-/* A copy of the view's definition, or NULL if the relation is no view. */
-static Query *
+/* Of a table's columns that have no index, only the first so many are considered. */
+#define MAX_PLAIN_COLUMNS 32
+
+Query *
 view_query(Oid relid)
 {
 	Relation view;
@@ -87,9 +89,26 @@ named_relation_over(Oid table, List *named)
 	return InvalidOid;
 }
 
+/* Whether the planner may have to compute all the query's rows before it applies a filter. */
+static bool
+is_fence(const Query *query)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (query->limitCount || query->limitOffset || query->hasWindowFuncs || query->hasDistinctOn ||
+		query->cteList)
+		return true;
+	foreach(cell, query->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY &&
+			is_fence(lfirst_node(RangeTblEntry, cell)->subquery))
+			return true;
+	return false;
+}
+
 /* The column of the relation that shows the table's column unchanged, if any. */
 static AttrNumber
-column_over(Oid relid, Oid table, AttrNumber column)
+column_over(Oid relid, Oid table, AttrNumber column, bool *is_fenced)
 {
 	Query *query;
 	Oid last_source = InvalidOid;
@@ -108,10 +127,13 @@ column_over(Oid relid, Oid table, AttrNumber column)
 		if (target->resjunk || !OidIsValid(target->resorigtbl))
 			continue;
 		if (target->resorigtbl != last_source)
-			in_source = column_over(target->resorigtbl, table, column);
+			in_source = column_over(target->resorigtbl, table, column, is_fenced);
 		last_source = target->resorigtbl;
 		if (in_source != InvalidAttrNumber && target->resorigcol == in_source)
+		{
+			*is_fenced |= is_fence(query);
 			return target->resno;
+		}
 	}
 	return InvalidAttrNumber;
 }
@@ -124,7 +146,9 @@ static List *
 add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid through,
 		   const char *purpose)
 {
-	AttrNumber shown = stored > 0 ? column_over(through, table, stored) : InvalidAttrNumber;
+	bool is_fenced = false;
+	AttrNumber shown =
+		stored > 0 ? column_over(through, table, stored, &is_fenced) : InvalidAttrNumber;
 	Exposure exposure;
 	Narrowing *column;
 	int place = 0;
@@ -138,8 +162,9 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 	if (column_is_exposed(&exposure, get_attname(through, shown, false)))
 		return columns;
 	column = palloc(sizeof(Narrowing));
-	*column = (Narrowing){through, get_attname(through, shown, false),
-						  get_attname(table, stored, false), purpose, get_atttype(table, stored)};
+	*column =
+		(Narrowing){through, get_attname(through, shown, false), get_attname(table, stored, false),
+					purpose, get_atttype(table, stored),		 is_fenced};
 
 	foreach(cell, columns)
 	{
@@ -147,7 +172,8 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 
 		if (strcmp(other->column, column->column) == 0)
 			return columns;
-		if (is_date_type(other->type) || !is_date_type(column->type))
+		if (is_date_type(other->type) || !is_date_type(column->type) ||
+			(other->purpose && !purpose))
 			place++;
 	}
 	return list_insert_nth(columns, place, column);
@@ -184,5 +210,16 @@ narrowing_columns(Policy *policy, Oid table, Oid through)
 		ReleaseSysCache(tuple);
 	}
 	relation_close(relation, AccessShareLock);
+	return columns;
+}
+
+List *
+filterable_columns(Policy *policy, Oid table, Oid through)
+{
+	List *columns = narrowing_columns(policy, table, through);
+
+	for (AttrNumber stored = 1; stored <= MAX_PLAIN_COLUMNS; stored++)
+		if (OidIsValid(get_atttype(table, stored)))
+			columns = add_column(columns, policy, table, stored, through, NULL);
 	return columns;
 }

@@ -2,12 +2,14 @@
  * narrowing.h
  *		Finds the columns that would narrow a scan, as the agent can name them.
  *
- * Both functions read the catalogs and the definitions of views, so they need a
+ * These functions read the catalogs and the definitions of views, so they need a
  * live transaction and can raise an error.  They take AccessShareLock on each view
  * while they read it.
  */
 #ifndef GUARD_NARROWING_H
 #define GUARD_NARROWING_H
+
+#include "nodes/parsenodes.h"
 
 #include "policy/policy.h"
 
@@ -17,8 +19,9 @@ typedef struct Narrowing
 	Oid relid;			 /* the relation that the query names */
 	const char *column;	 /* its column, unquoted */
 	const char *stored;	 /* the name of that column in the table beneath */
-	const char *purpose; /* "indexed" or "partitioning" */
+	const char *purpose; /* "indexed" or "partitioning"; NULL for any other */
 	Oid type;
+	bool is_fenced; /* a LIMIT or the like in a view may keep a filter from reaching the table */
 } Narrowing;
 
 /*
@@ -31,11 +34,17 @@ typedef struct Narrowing
  */
 extern List *narrowing_columns(Policy *policy, Oid table, Oid through);
 
+/* The same followed by some of the other columns, which spare only the work above the scan. */
+extern List *filterable_columns(Policy *policy, Oid table, Oid through);
+
 /*
  * Which of "named", a List of OIDs, the query reads the table through: the table
  * itself if it is listed, or else the first view over it at any depth.  InvalidOid
  * if there is none.
  */
 extern Oid named_relation_over(Oid table, List *named);
+
+/* A copy of the view's definition, or NULL if the relation is no view. */
+extern Query *view_query(Oid relid);
 
 #endif /* GUARD_NARROWING_H */

@@ -8,55 +8,38 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "advice/narrowing.h"
+#include "advice/origin.h"
 #include "advice/plan.h"
-#include "advice/scan_filter.h"
-#include "base/date_type.h"
+#include "advice/scans.h"
+#include "base/plan_node.h"
 
-/* All the scans of one table, its partitions' included. */
-typedef struct TableScans
-{
-	Oid table;
-	Cost cost;
-	Scan *biggest;
-} TableScans;
+/* Of a view's tables, only the costliest so many are searched for a column to filter on. */
+#define MAX_TABLES_SEARCHED 4
 
 /* The suspects that one walk over a plan, or over a part of it, has found. */
 typedef struct Survey
 {
 	PlannedStmt *plan;
-	List *named;
-	List *tables;
-	PlanState *repeated; /* the costliest subquery that runs again for each row */
+	Refused refused;
+	List *tables;			/* of TableScans, the costliest first */
+	SubPlanState *repeated; /* the costliest subquery that runs again for each row */
 	Cost repeated_cost;
 	PlanState *product; /* the largest join that pairs every row with every row */
 	double pairs;
-	bool is_recursive;
+	PlanState *recursion;
 } Survey;
 
 /* Invalid if the node scans no table. */
 static Oid
 scanned_relation(const Survey *survey, const Plan *plan)
 {
-	switch (nodeTag(plan))
-	{
-		case T_SeqScan:
-		case T_SampleScan:
-		case T_IndexScan:
-		case T_IndexOnlyScan:
-		case T_BitmapHeapScan:
-		case T_TidRangeScan:
-		case T_ForeignScan:
-			if (((const Scan *) plan)->scanrelid > 0)
-				return rt_fetch(((const Scan *) plan)->scanrelid, survey->plan->rtable)->relid;
-			return InvalidOid;
-		default:
-			return InvalidOid;
-	}
+	Index place = scanned_place(plan);
+
+	return place ? rt_fetch(place, survey->plan->rtable)->relid : InvalidOid;
 }
 
 /* The table that a partition or child is read through. */
@@ -66,18 +49,19 @@ whole_table(const Survey *survey, Oid relid)
 	List *ancestors;
 	ListCell *cell;
 
-	if (list_member_oid(survey->named, relid))
+	if (list_member_oid(survey->refused.named, relid))
 		return relid;
 	ancestors = relation_ancestors(relid);
 	foreach(cell, ancestors)
-		if (list_member_oid(survey->named, lfirst_oid(cell)))
+		if (list_member_oid(survey->refused.named, lfirst_oid(cell)))
 			return lfirst_oid(cell);
 	return ancestors && get_rel_relispartition(relid) ? llast_oid(ancestors) : relid;
 }
 
 static void
-note_scan(Survey *survey, Scan *scan, Oid table, Cost cost)
+note_scan(Survey *survey, Scan *scan, Oid relid, Cost cost)
 {
+	Oid table = whole_table(survey, relid);
 	TableScans *scans = NULL;
 	ListCell *cell;
 
@@ -87,12 +71,16 @@ note_scan(Survey *survey, Scan *scan, Oid table, Cost cost)
 	if (!scans)
 	{
 		scans = palloc(sizeof(TableScans));
-		*scans = (TableScans){table, 0, scan};
+		*scans = (TableScans){table, .biggest = scan, .biggest_relid = relid};
 		survey->tables = lappend(survey->tables, scans);
 	}
 	scans->cost += cost;
+	scans->parts = list_append_unique_oid(scans->parts, relid);
 	if (scan->plan.total_cost > scans->biggest->plan.total_cost)
+	{
 		scans->biggest = scan;
+		scans->biggest_relid = relid;
+	}
 }
 
 double
@@ -120,16 +108,17 @@ survey_walker(PlanState *node, Survey *survey)
 		Cost cost = subquery->subplan->per_call_cost * rows_examined(node);
 
 		own_cost -= cost;
-		if (subquery->subplan->parParam && cost > survey->repeated_cost)
+		if (!subquery->subplan->useHashTable && cost > survey->repeated_cost)
 		{
-			survey->repeated = subquery->planstate;
+			survey->repeated = subquery;
 			survey->repeated_cost = cost;
 		}
 	}
-	survey->is_recursive |= IsA(plan, RecursiveUnion);
+	if (IsA(plan, RecursiveUnion))
+		survey->recursion = node;
 
 	if (OidIsValid(relid))
-		note_scan(survey, (Scan *) plan, whole_table(survey, relid), Max(own_cost, 0));
+		note_scan(survey, (Scan *) plan, relid, Max(own_cost, 0));
 	else if (IsA(plan, NestLoop) && !((NestLoop *) plan)->nestParams)
 	{
 		double outer = outerPlan(plan)->plan_rows;
@@ -144,126 +133,157 @@ survey_walker(PlanState *node, Survey *survey)
 	return planstate_tree_walker(node, survey_walker, survey);
 }
 
-static TableScans *
-costliest_table(const Survey *survey)
+static int
+compare_costs(const ListCell *a, const ListCell *b)
 {
-	TableScans *costliest = NULL;
-	ListCell *cell;
+	Cost difference = ((TableScans *) lfirst(b))->cost - ((TableScans *) lfirst(a))->cost;
 
-	foreach(cell, survey->tables)
-		if (!costliest || ((TableScans *) lfirst(cell))->cost > costliest->cost)
-			costliest = lfirst(cell);
-	return costliest;
+	return (difference > 0) - (difference < 0);
+}
+
+static void
+survey_plan(PlanState *node, Survey *survey)
+{
+	(void) survey_walker(node, survey);
+	list_sort(survey->tables, compare_costs);
 }
 
 /* What the query calls one side of a join. */
 static const char *
 side_name(const Survey *survey, PlanState *side)
 {
-	Survey part = {survey->plan, survey->named};
+	Survey part = {survey->plan, survey->refused};
 	Oid named = InvalidOid;
 
-	survey_walker(side, &part);
+	survey_plan(side, &part);
 	if (part.tables)
-		named = named_relation_over(costliest_table(&part)->table, survey->named);
+		named = named_relation_over(((TableScans *) linitial(part.tables))->table,
+									survey->refused.named);
 	return OidIsValid(named) ? relation_display_name(named) : "a subquery or function";
+}
+
+/* For a join, a subquery or a recursion that the agent cannot rewrite. */
+static PlanAdvice
+advise_on_view(const Survey *survey, Oid view)
+{
+	const char *name = relation_display_name(view);
+	const char *fix = NULL;
+
+	for (int i = 0; !fix && i < Min(list_length(survey->tables), MAX_TABLES_SEARCHED); i++)
+		fix = filter_for_view(&survey->refused, list_nth(survey->tables, i), view);
+	return (PlanAdvice){
+		name, psprintf(", because of the work that is done inside the view %s", name),
+		fix ? fix : "the view is too costly as it is, so use another relation or tell the user"};
 }
 
 static PlanAdvice
 advise_on_product(const Survey *survey)
 {
+	PlanState *outer = outerPlanState(survey->product);
+	PlanState *inner = innerPlanState(survey->product);
 	bool has_condition = ((Join *) survey->product->plan)->joinqual != NIL;
+	Oid view = view_behind(survey->plan, list_make2(outer, inner), survey->refused.named);
 
+	if (OidIsValid(view))
+		return advise_on_view(survey, view);
 	return (PlanAdvice){
 		NULL,
 		psprintf(", because the join of %s with %s has no %s and so pairs about %.0f rows",
-				 side_name(survey, outerPlanState(survey->product)),
-				 side_name(survey, innerPlanState(survey->product)),
+				 side_name(survey, outer), side_name(survey, inner),
 				 has_condition ? "equality condition" : "condition", survey->pairs),
 		"add a join condition (JOIN ... ON a.key = b.key), or filter both sides first"};
 }
 
+/* For a part that is not in the agent's text.  It may be a row-security policy's. */
 static PlanAdvice
-advise_on_scan(const Survey *survey, Policy *policy, const TableScans *scans, Oid named)
+advise_on_unwritten(const Survey *survey, PlanState *part)
 {
-	PlanAdvice advice = {relation_display_name(named)};
-	Oid scanned = scanned_relation(survey, &scans->biggest->plan);
-	List *columns = narrowing_columns(policy, scans->table, named);
-	const Narrowing *best = columns ? linitial(columns) : NULL;
+	Oid view = view_behind(survey->plan, list_make1(part), survey->refused.named);
+
+	return OidIsValid(view) ? advise_on_view(survey, view)
+							: advise_on_scans(&survey->refused, survey->tables, 0);
+}
+
+/* Whether the subquery is that of a NOT IN or a <> ALL which all the node's rows must pass. */
+static bool
+is_not_in(const Plan *plan, const SubPlan *subquery)
+{
 	ListCell *cell;
 
-	foreach(cell, columns)
+	foreach(cell, list_concat_copy(own_conditions(plan), plan->qual))
 	{
-		const Narrowing *column = lfirst(cell);
-		const char *name = quote_identifier(column->column);
-		ScanFilter filter = find_scan_filter(scans->biggest, get_attnum(scanned, column->stored));
+		bool is_negated = is_notclause(lfirst(cell));
+		Node *tested = is_negated ? (Node *) get_notclausearg(lfirst(cell)) : lfirst(cell);
+		Node *test = subquery->testexpr;
 
-		if (filter.wrapped)
-		{
-			advice.cause =
-				psprintf(", because the filter on %s wraps the %s column %s in a cast or "
-						 "function, so every row is read",
-						 advice.object, column->purpose, name);
-			advice.fix = psprintf("compare the bare column%s", filter_as_range(&filter, column));
-			return advice;
-		}
-		if (filter.bare && is_date_type(column->type))
-		{
-			advice.cause =
-				psprintf(", because the period that it reads from %s is too long", advice.object);
-			advice.fix = psprintf("narrow the range of %s to a shorter period, with both a start "
-								  "and an end",
-								  name);
-			return advice;
-		}
+		if (!IsA(tested, SubPlan) || ((SubPlan *) tested)->plan_id != subquery->plan_id ||
+			subquery->subLinkType != (is_negated ? ANY_SUBLINK : ALL_SUBLINK))
+			continue;
+
+		/* A row is compared column by column. */
+		if (IsA(test, BoolExpr))
+			test = linitial(((BoolExpr *) test)->args);
+		return IsA(test, OpExpr) &&
+			   strcmp(get_opname(((OpExpr *) test)->opno), is_negated ? "=" : "<>") == 0;
 	}
+	return false;
+}
 
-	advice.cause = psprintf(", because it reads too much of %s", advice.object);
-	if (!best)
-		advice.fix = "no index can narrow that scan, so use a smaller or summary relation, or take "
-					 "a few rows without sorting or aggregating";
-	else if (is_date_type(best->type))
-		advice.fix =
-			psprintf("filter on its %s column %s, as in WHERE %s >= 'start' AND %s < 'end'",
-					 best->purpose, quote_identifier(best->column), quote_identifier(best->column),
-					 quote_identifier(best->column));
-	else
-		advice.fix =
-			psprintf("filter on its %s column %s", best->purpose, quote_identifier(best->column));
+static PlanAdvice
+advise_on_not_in(const Survey *survey, const char *source)
+{
+	PlanAdvice advice = {
+		NULL, psprintf(", because NOT IN searches %s again for every row", source),
+		"for a.x NOT IN (SELECT y FROM b) write NOT EXISTS (SELECT 1 FROM b WHERE b.y = a.x), which "
+		"differs only for NULLs: it keeps a row whose x is NULL, and it ignores a NULL y, for which "
+		"NOT IN returns no rows"};
+
+	if (try_not_exists(survey->refused.trials) == OUTCOME_TOO_COSTLY)
+		advice.fix = psprintf("%s. That alone is not enough: %s", advice.fix,
+							  advise_on_scans(&survey->refused, survey->tables, 0).fix);
 	return advice;
 }
 
 static PlanAdvice
 advise_on_repetition(const Survey *survey)
 {
+	const SubPlan *subquery = survey->repeated->subplan;
+	PlanState *body = survey->repeated->planstate;
+	const char *source;
+
+	if (!plan_is_written(body))
+		return advise_on_unwritten(survey, body);
+	source = side_name(survey, body);
+	if (is_not_in(survey->repeated->parent->plan, subquery))
+		return advise_on_not_in(survey, source);
+	if (!subquery->parParam)
+		return (PlanAdvice){
+			NULL, psprintf(", because a subquery searches %s again for every row", source),
+			"filter the subquery so that it returns far fewer rows"};
 	return (PlanAdvice){
-		NULL,
-		psprintf(", because a correlated subquery reads %s again for every row",
-				 side_name(survey, survey->repeated)),
+		NULL, psprintf(", because a correlated subquery reads %s again for every row", source),
 		"rewrite it as a join with GROUP BY or as a window function, and filter it"};
 }
 
 PlanAdvice
-advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notable)
+advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notable, Trials *trials)
 {
-	Survey survey = {desc->plannedstmt, named};
-	const TableScans *scans;
+	Survey survey = {desc->plannedstmt, {policy_for(subject), named, trials}};
+	PlanAdvice advice;
 	Cost scan_cost;
-	Oid through;
 
-	survey_walker(desc->planstate, &survey);
-	scans = costliest_table(&survey);
-	scan_cost = scans ? scans->cost : 0;
+	survey_plan(desc->planstate, &survey);
+	scan_cost = survey.tables ? ((TableScans *) linitial(survey.tables))->cost : 0;
 
 	if (survey.pairs * cpu_tuple_cost > Max(Max(scan_cost, survey.repeated_cost), notable))
 		return advise_on_product(&survey);
 	if (survey.repeated_cost > Max(2 * scan_cost, notable))
 		return advise_on_repetition(&survey);
 
-	through = scans && scan_cost >= notable ? named_relation_over(scans->table, named) : InvalidOid;
-	if (OidIsValid(through))
-		return advise_on_scan(&survey, policy_for(subject), scans, through);
-	if (survey.is_recursive)
-		return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
-	return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
+	advice = advise_on_scans(&survey.refused, survey.tables, notable);
+	if (advice.object || !survey.recursion)
+		return advice;
+	if (!plan_is_written(survey.recursion))
+		return advise_on_unwritten(&survey, survey.recursion);
+	return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
 }

@@ -7,6 +7,7 @@
 
 #include "executor/execdesc.h"
 
+#include "advice/trial.h"
 #include "policy/policy.h"
 
 /* The strings are constants or are in the current memory context. */
@@ -22,10 +23,11 @@ typedef struct PlanAdvice
  * and is left as it is.  "named" holds the OIDs of the relations that the query
  * names, and the advice mentions no others.  No part that costs less than
  * "notable" is blamed; if none is, the fix is a general one.  Reads the catalogs
- * and the policy, and can raise an error.
+ * and the policy, and can raise an error.  Without "trials" it plans nothing
+ * and runs none of the query's functions, and so promises nothing.
  */
-extern PlanAdvice advise_on_plan(const Subject *subject, QueryDesc *desc, List *named,
-								 Cost notable);
+extern PlanAdvice advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notable,
+								 Trials *trials);
 
 /*
  * Roughly how many rows a node of a started plan evaluates its expressions for,

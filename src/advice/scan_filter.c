@@ -1,33 +1,32 @@
 /*
  * scan_filter.c
- *		Recognizes a filter that no index can use, and rewrites it as a range.
+ *		Works out the period that a scan's conditions ask for, and whether an index can use them.
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
-#include "utils/json.h"
 #include "utils/lsyscache.h"
 
+#include "advice/origin.h"
 #include "advice/scan_filter.h"
-#include "base/date_type.h"
 #include "base/names.h"
 #include "base/plan_node.h"
-
-/* With more conditions than this, the range gets 'start' and 'end' in place of values. */
-#define MAX_REWRITTEN 4
 
 /* A condition, turned so that the column's side is on the left. */
 typedef struct Comparison
 {
-	Node *wrapped;
-	const char *operator;
+	Node *operand;
+	const char *operator; /* empty for a list of values */
 	Node *value;
+	int location;
 } Comparison;
 
 typedef struct ColumnSearch
@@ -63,74 +62,66 @@ uses_column(Node *node, ColumnSearch *search)
 	return node && (is_column(node, search) || expression_tree_walker(node, uses_column, search));
 }
 
-ScanFilter
-find_scan_filter(Scan *scan, AttrNumber column)
+/* NULL unless the condition compares the column, or an expression of it, with no other. */
+static Comparison *
+as_comparison(Node *condition, ColumnSearch *search)
 {
-	ColumnSearch search = {scan, column};
-	ScanFilter filter = {false, NIL};
-	ListCell *cell;
+	Comparison *comparison;
+	List *args = NIL;
+	Oid opno = InvalidOid;
+	bool turned;
 
-	foreach(cell, list_concat_copy(own_conditions(&scan->plan), scan->plan.qual))
+	if (IsA(condition, OpExpr))
 	{
-		Node *condition = lfirst(cell);
-		Comparison *comparison;
-		List *args = NIL;
-		Oid operator= InvalidOid;
-		bool turned;
-
-		if (IsA(condition, OpExpr))
-		{
-			args = ((OpExpr *) condition)->args;
-			operator=((OpExpr *) condition)->opno;
-		}
-		else if (IsA(condition, ScalarArrayOpExpr))
-			args = ((ScalarArrayOpExpr *) condition)->args;
-		if (list_length(args) != 2)
-			continue;
-
-		turned = !uses_column(linitial(args), &search);
-		if (turned && OidIsValid(operator))
-			operator= get_commutator(operator);
-		comparison = palloc(sizeof(Comparison));
-		*comparison =
-			(Comparison){list_nth(args, turned), get_opname(operator), list_nth(args, !turned)};
-		if (!uses_column(comparison->wrapped, &search) || contain_var_clause(comparison->value))
-			continue;
-
-		if (is_column(comparison->wrapped, &search))
-			filter.bare = true;
-		else
-			filter.wrapped = lappend(filter.wrapped, comparison);
+		args = ((OpExpr *) condition)->args;
+		opno = ((OpExpr *) condition)->opno;
 	}
-	if (filter.bare)
-		filter.wrapped = NIL;
-	return filter;
+	else if (IsA(condition, ScalarArrayOpExpr))
+		args = ((ScalarArrayOpExpr *) condition)->args;
+	if (list_length(args) != 2)
+		return NULL;
+
+	turned = !uses_column(linitial(args), search);
+	if (!uses_column(list_nth(args, turned), search) || contain_var_clause(list_nth(args, !turned)))
+		return NULL;
+	if (turned && OidIsValid(opno))
+		opno = get_commutator(opno);
+	comparison = palloc(sizeof(Comparison));
+	*comparison = (Comparison){
+		list_nth(args, turned), OidIsValid(opno) ? get_opname(opno) : "", list_nth(args, !turned),
+		IsA(condition, OpExpr) ? ((OpExpr *) condition)->location : exprLocation(condition)};
+	return comparison;
+}
+
+static Node *
+evaluated(Node *value)
+{
+	PlannerInfo *planner = makeNode(PlannerInfo);
+
+	planner->glob = makeNode(PlannerGlobal);
+	return estimate_expression_value(planner, value);
 }
 
 /* NULL unless the node is a constant, perhaps under a cast. */
+static Const *
+as_constant(Node *node)
+{
+	node = strip_implicit_coercions(node);
+	return IsA(node, Const) && !((Const *) node)->constisnull ? (Const *) node : NULL;
+}
+
+/* NULL unless the node is a constant of one of the server's own types. */
 static char *
 constant_text(Node *node)
 {
+	const Const *constant = as_constant(node);
 	Oid output;
 	bool is_varlena;
 
-	node = strip_implicit_coercions(node);
-	if (!IsA(node, Const) || ((Const *) node)->constisnull)
+	if (!constant || constant->consttype >= FirstGenbkiObjectId)
 		return NULL;
-
-	/* ISO 8601, whatever DateStyle says. */
-	if (exprType(node) == DATEOID || exprType(node) == TIMESTAMPOID ||
-		exprType(node) == TIMESTAMPTZOID)
-	{
-		char *iso = JsonEncodeDateTime(NULL, ((Const *) node)->constvalue, exprType(node), NULL);
-		char *separator = strchr(iso, 'T');
-
-		if (separator)
-			*separator = ' ';
-		return iso;
-	}
-	getTypeOutputInfo(((Const *) node)->consttype, &output, &is_varlena);
-	return OidOutputFunctionCall(output, ((Const *) node)->constvalue);
+	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
+	return OidOutputFunctionCall(output, constant->constvalue);
 }
 
 static bool
@@ -140,142 +131,182 @@ is_bare_column(Node *node)
 }
 
 /* The unit, as in date_trunc('month', column), if one of the functions is called; else NULL. */
-static char *
-unit_of(Node *wrapped, const char *const *functions)
+static const TimeUnit *
+unit_of(Node *operand, const char *const *functions)
 {
-	FuncExpr *call = (FuncExpr *) wrapped;
+	FuncExpr *call = (FuncExpr *) operand;
+	const char *name;
 
-	if (!IsA(wrapped, FuncExpr) || list_length(call->args) != 2 ||
-		!is_bare_column(lsecond(call->args)) ||
+	if (!IsA(operand, FuncExpr) || list_length(call->args) != 2 ||
+		!is_bare_column(lsecond(call->args)) || call->funcid >= FirstGenbkiObjectId ||
 		!name_is_listed(get_func_name(call->funcid), functions))
 		return NULL;
-	return constant_text(linitial(call->args));
-}
-
-static char *
-iso_date(int year, int month, int day)
-{
-	return psprintf("'%04d-%02d-%02d'", year, month, day);
+	name = constant_text(linitial(call->args));
+	return name ? time_unit(name) : NULL;
 }
 
 /*
- * The range that "extract(year FROM column) = 2024" means, with or without the
- * like for the month, and then for the day.  NULL for any other comparisons.
+ * The period that "extract(year FROM column) = 2024" means, with or without the
+ * like for the month, and then for the day.  False for any other comparisons.
  */
-static char *
-extracted_range(List *comparisons, const char *column)
+static bool
+extracted_period(List *comparisons, Period *period)
 {
 	static const char *const extractors[] = {"extract", "date_part", NULL};
 	static const char *const units[] = {"year", "month", "day"};
-	static const int highest[] = {9998, 12, 31};
+	static const int highest[] = {9997, 12, 31};
 	int depth = list_length(comparisons);
 	int parts[3] = {0};
-	int last_day;
-	char *end;
 	ListCell *cell;
 
+	if (depth == 0 || depth > lengthof(parts))
+		return false;
 	foreach(cell, comparisons)
 	{
 		const Comparison *comparison = lfirst(cell);
-		char *unit = unit_of(comparison->wrapped, extractors);
-		char *value = constant_text(comparison->value);
+		const TimeUnit *unit = unit_of(comparison->operand, extractors);
+		char *value = unit ? constant_text(comparison->value) : NULL;
+		char *rest;
+		unsigned long number;
 
-		if (!unit || !value || !comparison->operator|| strcmp(comparison->operator, "=") != 0)
-			return NULL;
+		if (!value || strcmp(comparison->operator, "=") != 0)
+			return false;
+		number = strtoul(value, &rest, 10);
 		for (int i = 0; i < lengthof(units); i++)
-			if (pg_strcasecmp(unit, units[i]) == 0 && strtoul(value, NULL, 10) <= highest[i])
-				parts[i] = (int) strtoul(value, NULL, 10);
+			if (unit == time_unit(units[i]) && number <= highest[i] && !*rest)
+				parts[i] = (int) number;
 	}
 	for (int i = 0; i < depth; i++)
-		if (i == lengthof(parts) || parts[i] == 0)
-			return NULL;
+		if (parts[i] == 0)
+			return false;
+	if (parts[2] > day_tab[isleap(parts[0])][Max(parts[1], 1) - 1])
+		return false;
 
-	last_day = day_tab[isleap(parts[0])][Max(parts[1], 1) - 1];
-	if (parts[2] > last_day)
-		return NULL;
-
-	if (depth == 3 && parts[2] < last_day)
-		end = iso_date(parts[0], parts[1], parts[2] + 1);
-	else if (depth >= 2 && parts[1] < 12)
-		end = iso_date(parts[0], parts[1] + 1, 1);
-	else
-		end = iso_date(parts[0] + 1, 1, 1);
-	return psprintf("%s >= %s AND %s < %s", column,
-					iso_date(parts[0], Max(parts[1], 1), Max(parts[2], 1)), column, end);
+	period->start = USECS_PER_DAY *
+					(date2j(parts[0], Max(parts[1], 1), Max(parts[2], 1)) - POSTGRES_EPOCH_JDATE);
+	period->end = add_units(period->start, 1, time_unit(units[depth - 1]));
+	return true;
 }
 
-/* Whether a date or timestamp in ISO style is the first moment of a day, month or year. */
-static bool
-starts_period(const char *value, const char *unit)
-{
-	const char *first = "0000-01-01 00:00:00";
-	size_t from = pg_strcasecmp(unit, "year") == 0 ? 4 : pg_strcasecmp(unit, "month") == 0 ? 7 : 10;
-	size_t length = Min(strlen(value), strlen(first));
-
-	return length >= 10 && value[4] == '-' && value[length] != '.' &&
-		   strncmp(value + from, first + from, length - from) == 0;
-}
-
-/* The range that a comparison of column::date or date_trunc(unit, column) means, or NULL. */
-static char *
-truncated_range(const Comparison *comparison, const char *column)
+/* The unit of which the operand gives the start, for the column's value; else NULL. */
+static const TimeUnit *
+truncation_of(Node *operand)
 {
 	static const char *const truncators[] = {"date_trunc", NULL};
-	static const char *const units[] = {"day", "month", "year", NULL};
-	FuncExpr *call = (FuncExpr *) comparison->wrapped;
-	const char *unit = unit_of(comparison->wrapped, truncators);
-	const char *operator= comparison->operator;
-	char *value = constant_text(comparison->value);
-	char *start;
-	char *end;
+	FuncExpr *call = (FuncExpr *) operand;
 
 	if (IsA(call, FuncExpr) &&
 		(call->funcid == F_DATE_TIMESTAMP || call->funcid == F_DATE_TIMESTAMPTZ) &&
 		is_bare_column(linitial(call->args)))
-		unit = "day";
-	if (!unit || !name_is_listed(unit, units) || !value || !operator|| !starts_period(value, unit))
-		return NULL;
-
-	start = quote_literal_cstr(value);
-	end = psprintf("%s %s + interval '1 %s'",
-				   exprType(comparison->value) == TIMESTAMPTZOID ? "timestamptz"
-				   : exprType(comparison->value) == DATEOID		 ? "date"
-																 : "timestamp",
-				   start, unit);
-	if (strcmp(operator, "=") == 0)
-		return psprintf("%s >= %s AND %s < %s", column, start, column, end);
-	if (strcmp(operator, ">=") == 0 || strcmp(operator, "<") == 0)
-		return psprintf("%s %s %s", column, operator, start);
-	if (strcmp(operator, ">") == 0 || strcmp(operator, "<=") == 0)
-		return psprintf("%s %s %s", column, operator[0] == '>' ? ">=" : "<", end);
-	return NULL;
+		return time_unit("day");
+	return unit_of(operand, truncators);
 }
 
-const char *
-filter_as_range(const ScanFilter *filter, const Narrowing *column)
+/* Narrows the period by a comparison of the column, cut to "unit" if that is not NULL. */
+static bool
+narrow_period(Period *period, const Comparison *comparison, const TimeUnit *unit)
 {
-	const char *name = quote_identifier(column->column);
-	List *wrapped = list_length(filter->wrapped) <= MAX_REWRITTEN ? filter->wrapped : NIL;
-	char *range;
+	const char *operator= comparison->operator;
+	const Const *value = as_constant(comparison->value);
+	Timestamp moment;
+	Timestamp equal; /* from here on, the operand is not less than the value */
+	Timestamp above; /* and from here on it is greater */
+	Period selected;
+
+	if (!value || !moment_of(value->constvalue, getBaseType(value->consttype), &moment))
+		return false;
+	equal = unit ? round_up(moment, unit) : moment;
+	above = unit ? round_up(moment + 1, unit) : moment + 1;
+
+	if (strcmp(operator, "=") == 0 && equal < above)
+		selected = (Period){equal, above};
+	else if (strcmp(operator, ">=") == 0 || strcmp(operator, ">") == 0)
+		selected = (Period){operator[1] ? equal : above, DT_NOEND};
+	else if (strcmp(operator, "<=") == 0 || strcmp(operator, "<") == 0)
+		selected = (Period){DT_NOBEGIN, operator[1] ? above : equal };
+	else
+		return false;
+	*period = overlap_of(*period, selected);
+	return true;
+}
+
+/* The period that selects the same rows as comparisons of casts or functions, or ALL_TIME. */
+static Period
+equivalent_period(List *comparisons)
+{
+	Period period = ALL_TIME;
 	ListCell *cell;
 
-	if (!is_date_type(column->type))
-		return "";
-
-	range = wrapped ? extracted_range(wrapped, name) : NULL;
-	foreach(cell, range ? NIL : wrapped)
+	if (extracted_period(comparisons, &period))
+		return period;
+	foreach(cell, comparisons)
 	{
-		char *part = truncated_range(lfirst(cell), name);
+		const Comparison *comparison = lfirst(cell);
+		const TimeUnit *unit = truncation_of(comparison->operand);
 
-		/* A range that means something else would change the answer. */
-		if (!part)
-		{
-			range = NULL;
-			break;
-		}
-		range = range ? psprintf("%s AND %s", range, part) : part;
+		CHECK_FOR_INTERRUPTS();
+		if (!unit || !narrow_period(&period, comparison, unit))
+			return ALL_TIME;
 	}
-	if (!range)
-		range = psprintf("%s >= 'start' AND %s < 'end'", name, name);
-	return psprintf(" with a range, as in WHERE %s", range);
+	return period;
+}
+
+static ColumnUse
+use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search)
+{
+	if (!expression_is_written(condition))
+		return USE_NONE;
+	if (is_column(comparison->operand, search))
+		return USE_BARE;
+	return expression_is_written(comparison->operand) ? USE_WRAPPED : USE_COMPUTED;
+}
+
+ScanFilter
+find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
+{
+	ColumnSearch search = {scan, column};
+	ScanFilter filter = {.period = ALL_TIME};
+	List *wrapped = NIL;
+	List *wrapped_in_view = NIL;
+	ListCell *cell;
+
+	foreach(cell, list_concat_copy(own_conditions(&scan->plan), scan->plan.qual))
+	{
+		Node *condition = lfirst(cell);
+		Comparison *comparison = as_comparison(condition, &search);
+		ColumnUse use;
+
+		filter.is_scattered |= is_orclause(condition) && uses_column(condition, &search);
+		if (!comparison)
+			continue;
+		if (evaluate)
+			comparison->value = evaluated(comparison->value);
+		use = use_in(condition, comparison, &search);
+		filter.use = Max(filter.use, use);
+
+		if (is_column(comparison->operand, &search))
+		{
+			bool is_day = getBaseType(exprType(comparison->operand)) == DATEOID;
+
+			filter.is_scattered |= !IsA(condition, OpExpr);
+			filter.is_vague |=
+				!narrow_period(&filter.period, comparison, is_day ? time_unit("day") : NULL);
+		}
+		else if (use == USE_NONE)
+			wrapped_in_view = lappend(wrapped_in_view, comparison);
+		else
+		{
+			wrapped = lappend(wrapped, comparison);
+			if (comparison->location >= 0)
+				filter.replaced = lappend_int(filter.replaced, comparison->location);
+		}
+	}
+
+	filter.equivalent = equivalent_period(wrapped);
+	filter.is_vague |= wrapped && is_all_time(filter.equivalent);
+	filter.period = overlap_of(overlap_of(filter.period, filter.equivalent),
+							   equivalent_period(wrapped_in_view));
+	if (filter.use == USE_BARE)
+		filter.replaced = NIL;
+	return filter;
 }

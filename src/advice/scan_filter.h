@@ -1,35 +1,41 @@
 /*
  * scan_filter.h
  *		How a scan's conditions use one column.
- *
- * Both functions read the catalogs and can raise an error.  Results are constants
- * or are in the current memory context, and point into the plan.
  */
 #ifndef GUARD_SCAN_FILTER_H
 #define GUARD_SCAN_FILTER_H
 
 #include "nodes/plannodes.h"
 
-#include "advice/narrowing.h"
+#include "advice/period.h"
 
-/* Only comparisons with something that holds no column count.  With none, it is all zero. */
+/* How the agent's own conditions compare the column with values.  A later one prevails. */
+typedef enum ColumnUse
+{
+	USE_NONE,
+	USE_COMPUTED, /* through a column that a view computes from it */
+	USE_WRAPPED,  /* inside a cast or function */
+	USE_BARE
+} ColumnUse;
+
 typedef struct ScanFilter
 {
-	bool bare;	   /* some condition compares the column itself */
-	List *wrapped; /* if none does, those that compare a cast or function of it; opaque */
+	ColumnUse use;
+
+	/* Unless the use is bare, a filter on the bare column is to take the place of these. */
+	List *replaced;	   /* their locations */
+	Period equivalent; /* selects the same rows; ALL_TIME if that is not certain */
+
+	Period period;	   /* what all the conditions leave, a view's included, as far as is known */
+	bool is_vague;	   /* one of them has bounds that are not known */
+	bool is_scattered; /* an OR or a list picks values here and there */
 } ScanFilter;
 
 /*
- * Looks at the scan's own conditions and its index's, but not inside an OR.
- * "column" is an attribute number of the scanned table.
+ * Looks at the scan's own conditions and its index's.  "column" is an attribute number of
+ * the scanned table.  With "evaluate", a value such as current_date - 7 is worked out, which
+ * runs its functions as the planner did.  Reads the catalogs, and can raise an error.
  */
-extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column);
-
-/*
- * " with a range, as in WHERE ...", to end a fix.  The range selects the same rows
- * as the wrapped conditions, or has 'start' and 'end' for its ends if that is not
- * certain.  Empty unless the column is a date or a timestamp.
- */
-extern const char *filter_as_range(const ScanFilter *filter, const Narrowing *column);
+extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, bool evaluate);
 
 #endif /* GUARD_SCAN_FILTER_H */

@@ -1,11 +1,33 @@
 /*
  * plan_node.h
- *		Finds the conditions of a plan's node, which each type keeps in a field of its own.
+ *		Finds what a plan's node reads, and its conditions, whatever its type.
  */
 #ifndef GUARD_PLAN_NODE_H
 #define GUARD_PLAN_NODE_H
 
 #include "nodes/plannodes.h"
+
+/* The place in the range table of what a node reads, unless that is a subquery; else 0. */
+static inline Index
+scanned_place(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_SeqScan:
+		case T_SampleScan:
+		case T_IndexScan:
+		case T_IndexOnlyScan:
+		case T_BitmapHeapScan:
+		case T_TidRangeScan:
+		case T_ForeignScan:
+		case T_FunctionScan:
+		case T_ValuesScan:
+		case T_CteScan:
+			return ((const Scan *) plan)->scanrelid;
+		default:
+			return 0;
+	}
+}
 
 /* The conditions that a node has besides its "qual". */
 static inline List *

@@ -194,11 +194,14 @@ extern void check_strict_plan(Check *check, QueryDesc *desc);
 
 /* cost.c */
 
+struct Trials;
+
 /* The planner's estimate, less the share of the partitions that the executor has pruned. */
 extern Cost plan_cost(QueryDesc *desc);
 extern bool cost_is_too_high(const Check *check, Cost cost);
 
-/* "circumstance" is put before the problem's message, and may be empty. */
-extern void check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance);
+/* "circumstance" is put before the problem's message, and may be empty.  "trials" may be NULL. */
+extern void check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance,
+					   struct Trials *trials);
 
 #endif /* GUARD_CHECK_H */

@@ -107,7 +107,7 @@ cost_is_too_high(const Check *check, Cost cost)
 }
 
 void
-check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance)
+check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance, Trials *trials)
 {
 	double ceiling = check->subject->limits.max_cost;
 	PlanAdvice advice;
@@ -115,7 +115,7 @@ check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance)
 
 	if (!cost_is_too_high(check, cost))
 		return;
-	advice = advise_on_plan(check->subject, desc, check->facts.relations, cost / 50);
+	advice = advise_on_plan(check->subject, desc, check->facts.relations, cost / 50, trials);
 	problem = add_problem(&check->problems, PROBLEM_COST_TOO_HIGH, advice.object, -1,
 						  psprintf("%sthe estimated cost is %.0f, over the ceiling of %.15g%s",
 								   circumstance, ceil(cost), ceiling, advice.cause),

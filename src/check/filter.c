@@ -10,10 +10,12 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "advice/period.h"
 #include "advice/wording.h"
 #include "base/date_type.h"
 #include "check/check.h"
 #include "filters/missing.h"
+#include "policy/statistics.h"
 
 /* What follows the column's name in a filter that would do. */
 static const char *
@@ -22,8 +24,6 @@ example_comparison(Oid type)
 	List *labels;
 
 	type = getBaseType(type);
-	if (is_date_type(type))
-		return ">= current_date - 7";
 	switch (TypeCategory(type))
 	{
 		case TYPCATEGORY_NUMERIC:
@@ -44,18 +44,37 @@ example_comparison(Oid type)
 	return "= '...'";
 }
 
+/* The last week that has rows, if the role may know which that is. */
+static const char *
+example_period(Policy *policy, Oid relid, AttrNumber column, const char *name)
+{
+	const TimeUnit *day = time_unit("day");
+	DateRange dates;
+	Timestamp last;
+
+	if (!sampled_date_range(visible_statistics(policy, relid), column, &dates))
+		return period_condition(name, ALL_TIME);
+	if (dates.last >= GetSQLCurrentDate() - 7)
+		return psprintf("%s >= current_date - 7", name);
+	if (!moment_of(DateADTGetDatum(dates.last), DATEOID, &last))
+		return period_condition(name, ALL_TIME);
+	return period_condition(name, (Period){add_units(last, -6, day), add_units(last, 1, day)});
+}
+
 static const char *
 advise_filter(Policy *policy, const RequiredFilter *filter)
 {
 	const RangeTblEntry *entry = filter->entry;
 	const char *name = get_rte_attribute_name(unconstify(RangeTblEntry *, entry), filter->column);
+	Oid type = get_atttype(entry->relid, filter->column);
 
 	if (list_member_int(relation_verdict(policy, entry->relid)->denied_columns, filter->column))
 		return "that column is not allowed either, so use another relation";
+	name = quote_qualified_identifier(entry->alias ? entry->alias->aliasname : NULL, name);
 	return psprintf("wherever the query reads it, compare the bare column with values by =, <, >, "
-					"BETWEEN or IN, in every branch of an OR, as in WHERE %s %s",
-					quote_qualified_identifier(entry->alias ? entry->alias->aliasname : NULL, name),
-					example_comparison(get_atttype(entry->relid, filter->column)));
+					"BETWEEN or IN, in every branch of an OR, as in WHERE %s",
+					is_date_type(type) ? example_period(policy, entry->relid, filter->column, name)
+									   : psprintf("%s %s", name, example_comparison(type)));
 }
 
 static List *

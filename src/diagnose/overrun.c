@@ -43,7 +43,7 @@ advise_on_timeout(const Subject *subject, const Progress *progress)
 {
 	if (progress->desc)
 		return advise_on_plan(subject, progress->desc, progress->facts->relations,
-							  NOTABLE_SCAN_COST);
+							  NOTABLE_SCAN_COST, NULL);
 	if (progress->is_running)
 		return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
 	if (progress->analyzed)

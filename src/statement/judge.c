@@ -5,14 +5,9 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_type.h"
-#include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/planner.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
-#include "rewrite/rewriteHandler.h"
 
 #include "advice/outline.h"
 #include "base/subtransaction.h"
@@ -21,6 +16,7 @@
 #include "rewrite/pinned.h"
 #include "rewrite/star.h"
 #include "statement/judge.h"
+#include "statement/replan.h"
 
 /* Analyzing more than this would add nothing that a refusal has room for. */
 #define MAX_STATEMENTS_ANALYZED 20
@@ -172,64 +168,6 @@ judge_parameters(Check *check, Query *query)
 		measure_rows(check, query, true);
 }
 
-/* Analyzes the query's text once more, since planning has used up its tree. */
-static Query *
-analyze_again(QueryDesc *desc)
-{
-	List *statements = raw_parser(desc->sourceText, RAW_PARSE_DEFAULT);
-	ParseState *state = make_parsestate(NULL);
-	RawStmt *raw;
-
-	if (list_length(statements) != 1)
-		return NULL;
-	raw = linitial(statements);
-	raw->stmt = innermost_statement(raw->stmt);
-	if (!IsA(raw->stmt, SelectStmt))
-		return NULL;
-
-	state->p_sourcetext = desc->sourceText;
-	if (desc->params && desc->params->parserSetup)
-		desc->params->parserSetup(state, desc->params->parserSetupArg);
-	return transformTopLevelStmt(state, raw);
-}
-
-/*
- * The query is about to be told to use a LIMIT, so its cost is judged as that
- * repair would leave it.  The planner may then choose quite another plan.
- */
-static void
-judge_cost_with_limit(Check *check, QueryDesc *desc, Cost cost)
-{
-	int64 rows = check->subject->limits.max_rows == NO_LIMIT ? 1 : check->subject->limits.max_rows;
-	Query *query = analyze_again(desc);
-	Check again = {.subject = check->subject};
-	PlannedStmt *plan;
-	QueryDesc *limited;
-
-	/* For EXECUTE the text may mean something else by now, and planning runs functions. */
-	if (query)
-		check_query(&again, query);
-	if (!query || again.problems)
-	{
-		check_cost(check, desc, cost, "");
-		return;
-	}
-
-	again.query = query;
-	rewrite_judged(&again);
-	query->limitOption = LIMIT_OPTION_COUNT;
-	query->limitCount = (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-										   Int64GetDatum(rows), false, FLOAT8PASSBYVAL);
-	plan = standard_planner(linitial(QueryRewrite(query)), desc->sourceText, CURSOR_OPT_PARALLEL_OK,
-							desc->params);
-	limited = CreateQueryDesc(plan, desc->sourceText, desc->snapshot, InvalidSnapshot,
-							  None_Receiver, desc->params, NULL, 0);
-	standard_ExecutorStart(limited, EXEC_FLAG_EXPLAIN_ONLY);
-	check_cost(check, limited, plan_cost(limited), "even with that LIMIT ");
-	standard_ExecutorEnd(limited);
-	FreeQueryDesc(limited);
-}
-
 void
 judge_nested_plan(Check *check, QueryDesc *desc)
 {
@@ -248,10 +186,8 @@ judge_plan(Check *check, QueryDesc *desc)
 		int problems_before = list_length(check->problems);
 
 		check_limit(check, desc);
-		if (list_length(check->problems) > problems_before && cost_is_too_high(check, cost))
-			judge_cost_with_limit(check, desc, cost);
-		else
-			check_cost(check, desc, cost, "");
+		if (unlikely(cost_is_too_high(check, cost)))
+			judge_high_cost(check, desc, cost, list_length(check->problems) > problems_before);
 	}
 	check_availability(check);
 	check_standing(check, check->problems || check->explain_only || !check->subject->held.refuses);

@@ -1,0 +1,262 @@
+/*
+ * scans.c
+ *		Words the filter that would make a plan read less.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "advice/fitting.h"
+#include "advice/scans.h"
+#include "advice/spread.h"
+#include "base/date_type.h"
+#include "policy/statistics.h"
+
+/* Each costs a search of its own. */
+#define MAX_COLUMNS_TRIED 6
+
+/* A column to filter on, and what is known of doing so. */
+typedef struct Candidate
+{
+	const Narrowing *column;
+	ScanFilter filter;
+	Outcome outcome;
+	const char *example; /* ends the fix; may be empty */
+} Candidate;
+
+/* The column's dates, if the role may know them. */
+static bool
+find_dates(const Refused *refused, const TableScans *scans, const Narrowing *column,
+		   DateRange *dates)
+{
+	/* Another view in the query may scan children of the table that this one does not show. */
+	if (column->relid != scans->table && !equal(scans->parts, list_make1_oid(scans->table)) &&
+		OidIsValid(named_relation_over(scans->table,
+									   list_delete_oid(list_copy(refused->named), column->relid))))
+		return false;
+	return sampled_date_range(visible_statistics(refused->policy, column->relid),
+							  get_attnum(column->relid, column->column), dates);
+}
+
+static const char *
+describe_dates(const DateRange *dates)
+{
+	Timestamp first;
+	Timestamp last;
+
+	if (!moment_of(DateADTGetDatum(dates->first), DATEOID, &first) ||
+		!moment_of(DateADTGetDatum(dates->last), DATEOID, &last))
+		return "";
+	return psprintf(" (the data runs from about %s to %s)", moment_text(first), moment_text(last));
+}
+
+static void
+try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate)
+{
+	const Narrowing *column = candidate->column;
+	const ScanFilter *filter = &candidate->filter;
+	bool has_equivalent = filter->use != USE_BARE && !is_all_time(filter->equivalent);
+	const char *name = quote_identifier(column->column);
+	const char *length = "";
+	DateRange dates;
+	bool shows_dates;
+	Fit fit;
+
+	if (has_equivalent)
+	{
+		candidate->outcome =
+			try_period(refused->trials, column, filter->equivalent, filter->replaced);
+		candidate->example =
+			psprintf(", as in WHERE %s", period_condition(name, filter->equivalent));
+		if (candidate->outcome != OUTCOME_TOO_COSTLY)
+			return;
+	}
+
+	fit = fit_period(refused->trials, scans->parts, column, filter);
+	shows_dates = find_dates(refused, scans, column, &dates);
+	if (fit.outcome != OUTCOME_FITS || !shows_dates || filter->is_vague)
+		fit.example = ALL_TIME;
+	if (fit.outcome == OUTCOME_FITS && fit.is_general)
+		length = psprintf("; a period of %s fits", fit.length);
+	else if (!is_all_time(fit.example))
+		length = "; no busy period fits, but a quiet one does";
+
+	candidate->outcome = fit.outcome;
+	candidate->example = psprintf(
+		"%s%s%s, as in WHERE %s", has_equivalent ? " that is shorter than this one" : "",
+		shows_dates ? describe_dates(&dates) : "", length, period_condition(name, fit.example));
+}
+
+static void
+try_candidate(const Refused *refused, const TableScans *scans, Candidate *candidate)
+{
+	const Narrowing *column = candidate->column;
+
+	candidate->example = "";
+	if (is_date_type(column->type))
+		try_dates(refused, scans, candidate);
+	else if (refused->trials)
+		candidate->outcome = try_value(refused->trials, column, typical_value(scans->parts, column),
+									   candidate->filter.replaced);
+}
+
+/* Whether the query's own filter on the column is what went wrong. */
+static bool
+is_to_blame(const Candidate *candidate)
+{
+	return candidate->filter.use != USE_NONE &&
+		   (candidate->filter.use != USE_BARE || is_date_type(candidate->column->type));
+}
+
+/* A Candidate for each of the Narrowings, with those that are to blame first. */
+static List *
+candidates_among(const Refused *refused, const TableScans *scans, List *columns)
+{
+	List *blamed = NIL;
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+	{
+		const Narrowing *column = lfirst(cell);
+		Candidate *candidate = palloc(sizeof(Candidate));
+
+		*candidate =
+			(Candidate){column, find_scan_filter(scans->biggest,
+												 get_attnum(scans->biggest_relid, column->stored),
+												 refused->trials != NULL)};
+		if (is_to_blame(candidate))
+			blamed = lappend(blamed, candidate);
+		else
+			others = lappend(others, candidate);
+	}
+	return list_truncate(list_concat(blamed, others), MAX_COLUMNS_TRIED);
+}
+
+/* The first that fits or, where that cannot be tried, is likely to help; NULL if none. */
+static const Candidate *
+choose_candidate(const Refused *refused, const TableScans *scans, List *candidates)
+{
+	ListCell *cell;
+
+	foreach(cell, candidates)
+	{
+		Candidate *candidate = lfirst(cell);
+
+		try_candidate(refused, scans, candidate);
+		if (candidate->outcome == OUTCOME_FITS ||
+			(candidate->outcome == OUTCOME_UNTRIED &&
+			 (!candidate->column->is_fenced || is_to_blame(candidate))))
+			return candidate;
+	}
+	return NULL;
+}
+
+static const char *
+column_phrase(const Narrowing *column)
+{
+	return psprintf("%s%scolumn %s", column->purpose ? column->purpose : "",
+					column->purpose ? " " : "", quote_identifier(column->column));
+}
+
+const char *
+filter_for_view(const Refused *refused, const TableScans *scans, Oid view)
+{
+	List *columns = filterable_columns(refused->policy, scans->table, view);
+	const Candidate *chosen =
+		choose_candidate(refused, scans, candidates_among(refused, scans, columns));
+
+	if (!chosen)
+		return NULL;
+	if (is_date_type(chosen->column->type))
+		return psprintf("filter the view on its %s%s", column_phrase(chosen->column),
+						chosen->example);
+	return psprintf("filter the view on its %s, as in WHERE %s = ...",
+					column_phrase(chosen->column), quote_identifier(chosen->column->column));
+}
+
+static PlanAdvice
+advise_filter(const Candidate *candidate)
+{
+	const Narrowing *column = candidate->column;
+	const char *name = relation_display_name(column->relid);
+	const char *range = is_date_type(column->type) ? " with a range" : "";
+
+	switch (is_to_blame(candidate) ? candidate->filter.use : USE_NONE)
+	{
+		case USE_WRAPPED:
+			return (PlanAdvice){name,
+								psprintf(", because the filter on %s wraps the %s in a cast or "
+										 "function, so every row is read",
+										 name, column_phrase(column)),
+								psprintf("compare the bare column%s%s", range, candidate->example)};
+		case USE_COMPUTED:
+			return (PlanAdvice){
+				name,
+				psprintf(", because the filter on %s is on a computed column, so every row is read",
+						 name),
+				psprintf("instead compare its %s%s%s", column_phrase(column), range,
+						 candidate->example)};
+		case USE_BARE:
+			return (PlanAdvice){
+				name, psprintf(", because the period that it reads from %s is too long", name),
+				psprintf("narrow the range of %s, with both a start and an end%s",
+						 quote_identifier(column->column), candidate->example)};
+		case USE_NONE:
+			break;
+	}
+	return (PlanAdvice){name, psprintf(", because it reads too much of %s", name),
+						psprintf("filter on its %s%s", column_phrase(column), candidate->example)};
+}
+
+/* For when a filter on the column has been tried, and was not enough. */
+static const char *
+advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
+{
+	const TableScans *next = list_length(tables) > 1 ? lsecond(tables) : NULL;
+	Oid through = next ? named_relation_over(next->table, refused->named) : InvalidOid;
+	List *columns =
+		OidIsValid(through) ? narrowing_columns(refused->policy, next->table, through) : NIL;
+	const char *other_way =
+		"use a smaller or summary relation, or tell the user that it is too costly";
+
+	if (columns && !((Narrowing *) linitial(columns))->is_fenced &&
+		next->cost > ((TableScans *) linitial(tables))->cost / 10)
+		other_way = psprintf("filter both on that and on the %s of %s",
+							 column_phrase(linitial(columns)), relation_display_name(through));
+	return psprintf("no filter on its %s is enough by itself, so %s", column_phrase(tried),
+					other_way);
+}
+
+PlanAdvice
+advise_on_scans(const Refused *refused, List *tables, Cost notable)
+{
+	const TableScans *scans = tables ? linitial(tables) : NULL;
+	Oid through = scans && scans->cost >= notable
+					  ? named_relation_over(scans->table, refused->named)
+					  : InvalidOid;
+	PlanAdvice advice;
+	List *candidates;
+	const Candidate *chosen;
+
+	if (!OidIsValid(through))
+		return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
+
+	candidates =
+		candidates_among(refused, scans, narrowing_columns(refused->policy, scans->table, through));
+	chosen = choose_candidate(refused, scans, candidates);
+	if (chosen)
+		return advise_filter(chosen);
+
+	chosen = candidates ? linitial(candidates) : NULL;
+	advice.object = relation_display_name(through);
+	advice.cause = psprintf(", because it reads too much of %s", advice.object);
+	if (chosen && chosen->outcome == OUTCOME_TOO_COSTLY)
+		advice.fix = advise_beyond(refused, tables, chosen->column);
+	else
+		advice.fix = "no index can narrow that scan, so use a smaller or summary relation, or take "
+					 "a few rows without sorting or aggregating";
+	return advice;
+}
