@@ -74,6 +74,17 @@ SELECT prcie, i.id FROM shop.items i, shop.orders o ORDER BY id;
 -- There is no max(boolean).
 SELECT fragile, count(*) FROM shop.parcels;
 
+-- A required filter and the LIMIT are told with the mistake, unless the query may have them.
+\c - :dba
+SELECT guard.require_filter('llm_agent', 'shop.parcels', 'id');
+SELECT guard.deny('llm_agent', 'archive.items', use_instead => 'shop.parcels');
+ALTER ROLE llm_agent SET guard.require_limit = on;
+\c - llm_agent
+SELECT id, p.fargile FROM parcels p LIMIT 5000;
+SELECT fargile FROM shop.parcels WHERE id = 1 LIMIT 1000;
+SELECT fargile FROM shop.items i JOIN shop.parcels USING (id) WHERE i.id = 1 LIMIT 1;
+SELECT id FROM archive.items LIMIT 1;
+
 \c - :dba
 DROP TABLE shop.parcels, archive.items;
 DROP TYPE shop.size;

@@ -147,8 +147,7 @@ def test_the_path_is_found_behind_a_syntax_error(bank):
     query = "SELECT TOP 1 c.born FROM bank.client c LEFT JOIN bank.account a ON a.client_id = c.client_id"
 
     assert advice(bank, query).endswith(
-        "LEFT JOIN bank.disp ON disp.client_id = c.client_id "
-        "LEFT JOIN bank.account a ON a.account_id = disp.account_id"
+        "LEFT JOIN bank.disp ON disp.client_id = c.client_id LEFT JOIN bank.account a ON a.account_id = disp.account_id"
     )
 
 

@@ -26,10 +26,12 @@ extern List *columns_to_offer(Policy *policy, Oid relid);
 /* False for InvalidOid, and for a catalog. */
 extern bool is_allowed(Policy *policy, Oid relid);
 
-/* For a name that does not exist: the OIDs of the allowed relations that are spelled most like it. */
+/* For a name that does not exist: the OIDs of the allowed relations that are spelled most like it.
+ */
 extern List *relations_named_like(Policy *policy, const char *name);
 
-/* The substitute that the policy names, or else an allowed parent, or else as above.  May be NIL. */
+/* The substitute that the policy names, or else an allowed parent, or else as above.  May be NIL.
+ */
 extern List *relations_in_place_of(Policy *policy, const RelationVerdict *forbidden);
 
 /* The fix that names the first few of those, or for NIL, what is allowed at all.  Never NULL. */

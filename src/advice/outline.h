@@ -36,7 +36,7 @@ typedef struct JoinClause
 typedef struct Source
 {
 	Scope *scope;
-	int position; /* among the scope's sources */
+	int position;		  /* among the scope's sources */
 	const char *alias;	  /* what the query calls it; may be NULL */
 	List *column_aliases; /* of String */
 	RangeVar *name;		  /* for a relation or a CTE; otherwise NULL */
@@ -60,16 +60,16 @@ typedef enum Clause
 typedef struct Reference
 {
 	Scope *scope;
-	const char *qualifier;	 /* the table or alias before the column, or NULL */
-	const char *column;		 /* NULL for "*" */
-	int location;			 /* -1 if unknown, and then there is a qualifier */
+	const char *qualifier;		   /* the table or alias before the column, or NULL */
+	const char *column;			   /* NULL for "*" */
+	int location;				   /* -1 if unknown, and then there is a qualifier */
 	struct Reference *counterpart; /* in "a.x = b.y", the other side; otherwise NULL */
-	bool is_value;			 /* it stands where a constant usually does, as the right side does */
+	bool is_value; /* it stands where a constant usually does, as the right side does */
 	Clause clause;
 	const ResTarget *item;	 /* the item of the select list that it is in, if any */
-	const JoinClause *join; /* the join whose ON it is in, if any */
+	const JoinClause *join;	 /* the join whose ON it is in, if any */
 	const ColumnRef *syntax; /* NULL in a sketch */
-	const Node *parent; /* the expression that it is a part of; likewise */
+	const Node *parent;		 /* the expression that it is a part of; likewise */
 } Reference;
 
 /* Each list covers all levels of all the text's statements. */
@@ -105,7 +105,8 @@ extern List *first_references(const Outline *outline);
 /* Whether the query calls the source by this name. */
 extern bool goes_by(const Source *source, const char *alias);
 
-/* False if the reference is in an ON, and the source is in that FROM clause but not in that join. */
+/* False if the reference is in an ON, and the source is in that FROM clause but not in that join.
+ */
 extern bool can_see(const Reference *reference, const Source *source);
 
 /* The reference as a fix quotes it.  It must not be a "*". */

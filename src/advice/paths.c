@@ -71,8 +71,8 @@ read_key_map(Policy *policy)
 	KeyMap *map = palloc(sizeof(KeyMap));
 	ListCell *cell;
 
-	*map = (KeyMap){
-		policy, hash_create("guard keys", 64, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
+	*map = (KeyMap){policy,
+					hash_create("guard keys", 64, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
 	foreach(cell, foreign_keys())
 	{
 		ForeignKey *key = lfirst(cell);
@@ -149,10 +149,9 @@ fit_key(Hop *hop, const KeyEnd *from, const KeyEnd *to)
 	{
 		const Column *there =
 			column_showing(hop->to, to->table, (AttrNumber) list_nth_int(to->columns, i));
-		const Column *here =
-			there ? column_showing(hop->from, from->table,
-								   (AttrNumber) list_nth_int(from->columns, i))
-				  : NULL;
+		const Column *here = there ? column_showing(hop->from, from->table,
+													(AttrNumber) list_nth_int(from->columns, i))
+								   : NULL;
 
 		if (!here || !columns_can_join(here, there))
 			return false;

@@ -18,7 +18,7 @@ typedef struct Stop
 	Oid relid;
 	const char *alias; /* what the query calls it; NULL if the query must add it */
 	const char *hint;  /* a column that a path had better use, or NULL */
-	bool is_named; /* the query asked for this end, and the others are only joined to it */
+	bool is_named;	   /* the query asked for this end, and the others are only joined to it */
 
 	/* Private to paths.c */
 	List *origins;
@@ -46,8 +46,8 @@ extern KeyMap *read_key_map(Policy *policy);
 extern Stop *make_stop(Oid relid, const char *alias);
 
 /*
- * The best JoinPaths from any of the first Stops to any of the others, neither NIL; several if they are equally
- * good.  NIL if there is none of four hops or fewer, or only several that fan out.
+ * The best JoinPaths from any of the first Stops to any of the others, neither NIL; several if they
+ * are equally good.  NIL if there is none of four hops or fewer, or only several that fan out.
  */
 extern List *best_paths(KeyMap *map, List *starts, List *goals);
 

@@ -107,9 +107,8 @@ what_is_lacking(Policy *policy, const Replacement *replacement)
 		lacking = with_word(lacking, quote_identifier(((Reference *) lfirst(cell))->column));
 	foreach(cell, columns_to_offer(policy, replacement->relid))
 		present = with_word(present, quote_identifier(((Column *) lfirst(cell))->name));
-	return psprintf("; it lacks %s, and has %s%s",
-					join_words(lacking, "and", MAX_LIST_BYTES), present ? "only " : "no column",
-					join_words(present, "and", MAX_LIST_BYTES));
+	return psprintf("; it lacks %s, and has %s%s", join_words(lacking, "and", MAX_LIST_BYTES),
+					present ? "only " : "no column", join_words(present, "and", MAX_LIST_BYTES));
 }
 
 static const char *
@@ -150,8 +149,9 @@ explain_replacement(Policy *policy, const Outline *outline, Problem *problem)
 		if (!*alias)
 			alias = alias_to_keep(outline, source, others);
 		if (OidIsValid(replacement.relid))
-			replacement.lacking = list_concat(
-				replacement.lacking, lacking_references(policy, outline, source, replacement.relid));
+			replacement.lacking =
+				list_concat(replacement.lacking,
+							lacking_references(policy, outline, source, replacement.relid));
 	}
 	problem->fix =
 		psprintf("%s%s%s%s", problem->fix, alias,

@@ -112,8 +112,14 @@ extern void check_mask_parameters(Check *check);
 /* exists.c: check_columns() for a List of the FromEntries in "tree" that lie right under EXISTS. */
 extern void check_columns_under_exists(Check *check, Node *tree, List *items);
 
-/* filter.c: the required filters of the whole query, with its subqueries. */
+/* filter.c */
+
+/* The required filters of the whole query, with its subqueries. */
 extern void check_filters(Check *check, Query *query);
+
+/* Adds filter_required.  The query calls the column "name", and "alias" may be NULL. */
+extern void forbid_unfiltered(Check *check, Oid relid, AttrNumber column, const Alias *alias,
+							  const char *name);
 
 /*
  * locate.c: gives each problem about a relation the place where "source" first names it, and

@@ -62,19 +62,30 @@ example_period(Policy *policy, Oid relid, AttrNumber column, const char *name)
 }
 
 static const char *
-advise_filter(Policy *policy, const RequiredFilter *filter)
+advise_filter(Policy *policy, Oid relid, AttrNumber column, const char *name)
 {
-	const RangeTblEntry *entry = filter->entry;
-	const char *name = get_rte_attribute_name(unconstify(RangeTblEntry *, entry), filter->column);
-	Oid type = get_atttype(entry->relid, filter->column);
+	Oid type = get_atttype(relid, column);
 
-	if (list_member_int(relation_verdict(policy, entry->relid)->denied_columns, filter->column))
+	if (list_member_int(relation_verdict(policy, relid)->denied_columns, column))
 		return "that column is not allowed either, so use another relation";
-	name = quote_qualified_identifier(entry->alias ? entry->alias->aliasname : NULL, name);
 	return psprintf("wherever the query reads it, compare the bare column with values by =, <, >, "
 					"BETWEEN or IN, in every branch of an OR, as in WHERE %s",
-					is_date_type(type) ? example_period(policy, entry->relid, filter->column, name)
+					is_date_type(type) ? example_period(policy, relid, column, name)
 									   : psprintf("%s %s", name, example_comparison(type)));
+}
+
+void
+forbid_unfiltered(Check *check, Oid relid, AttrNumber column, const Alias *alias, const char *name)
+{
+	if (column_problem_is_new(check, PROBLEM_FILTER_REQUIRED, relid, column))
+		add_problem(
+			&check->problems, PROBLEM_FILTER_REQUIRED, column_display_name(relid, column), -1,
+			psprintf("%s %s needs a filter on %s", relation_noun(relid),
+					 relation_display_name(relid),
+					 quote_identifier(get_attname(relid, column, false))),
+			advise_filter(policy_of(check), relid, column,
+						  quote_qualified_identifier(alias ? alias->aliasname : NULL, name)))
+			->relid = relid;
 }
 
 static List *
@@ -88,21 +99,14 @@ filter_columns_of(Oid relid, void *policy)
 void
 check_filters(Check *check, Query *query)
 {
-	Policy *policy = policy_of(check);
 	ListCell *cell;
 
-	foreach(cell, missing_filters(query, filter_columns_of, policy))
+	foreach(cell, missing_filters(query, filter_columns_of, policy_of(check)))
 	{
 		const RequiredFilter *filter = lfirst(cell);
-		Oid relid = filter->entry->relid;
+		RangeTblEntry *entry = unconstify(RangeTblEntry *, filter->entry);
 
-		if (column_problem_is_new(check, PROBLEM_FILTER_REQUIRED, relid, filter->column))
-			add_problem(&check->problems, PROBLEM_FILTER_REQUIRED,
-						column_display_name(relid, filter->column), -1,
-						psprintf("%s %s needs a filter on %s", relation_noun(relid),
-								 relation_display_name(relid),
-								 quote_identifier(get_attname(relid, filter->column, false))),
-						advise_filter(policy, filter))
-				->relid = relid;
+		forbid_unfiltered(check, entry->relid, filter->column, entry->alias,
+						  get_rte_attribute_name(entry, filter->column));
 	}
 }

@@ -55,8 +55,7 @@ note_place(const Mistake *mistake, Sought *sought, Oid relid, AttrNumber number)
 {
 	ListCell *cell;
 
-	if (list_length(sought->relations) == MAX_PLACES ||
-		!is_allowed(mistake->policy, relid) ||
+	if (list_length(sought->relations) == MAX_PLACES || !is_allowed(mistake->policy, relid) ||
 		exposure_of(mistake->policy, relid).is_indirect)
 		return;
 	foreach(cell, columns_to_offer(mistake->policy, relid))

@@ -14,12 +14,14 @@
 
 #include "advice/replacement.h"
 #include "advice/spelling.h"
+#include "base/compat.h"
 #include "base/copy.h"
 #include "diagnose/foresight.h"
 #include "diagnose/types.h"
 #include "diagnose/visible.h"
 
 #define MAX_NAMES_EXAMINED 200
+#define MAX_FILTERED_SOURCES 32
 #define MAX_REPLACEMENTS 8
 
 /* Judges a relation that the text names, and if it passes, lets the fixes draw on it. */
@@ -66,6 +68,10 @@ foresee_relations(Mistake *mistake, Check *check)
 		if (OidIsValid(((Source *) lfirst(cell))->relid))
 			note_relation(mistake, check, lfirst(cell));
 	}
+
+	/* Audit mode would record the replacement's problems as the query's own. */
+	if (!check->subject->held.refuses)
+		return;
 	foreach(cell, list_truncate(list_copy_tail(check->problems, known), MAX_REPLACEMENTS))
 		replace_relation(mistake, check, lfirst(cell));
 }
@@ -130,6 +136,76 @@ check_references(Mistake *mistake, Check *check)
 	}
 }
 
+/* Whether a column could be filtered without its name, through USING or under another. */
+static bool
+hides_column_names(const Outline *outline)
+{
+	ListCell *cell;
+	ListCell *join;
+
+	foreach(cell, outline->sources)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (((Source *) lfirst(cell))->column_aliases)
+			return true;
+	}
+	foreach(cell, outline->scopes)
+		foreach(join, ((Scope *) lfirst(cell))->joins)
+		{
+			const JoinExpr *syntax = ((JoinClause *) lfirst(join))->syntax;
+
+			CHECK_FOR_INTERRUPTS();
+			if (syntax->isNatural || syntax->usingClause)
+				return true;
+		}
+	return false;
+}
+
+/* Whether the name, or a slip for it, stands anywhere but bare in the outermost output. */
+static bool
+may_be_filtered(const Outline *outline, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, outline->references)
+	{
+		const Reference *reference = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (reference->column && unlikeness(reference->column, name) <= MAX_UNLIKENESS &&
+			(reference->scope->outer || reference->clause == CLAUSE_WHERE ||
+			 reference->clause == CLAUSE_HAVING || IsA(reference->parent, FuncCall)))
+			return true;
+	}
+	return false;
+}
+
+static void
+check_unmentioned_filters(Mistake *mistake, Check *check)
+{
+	const Outline *outline = mistake->outline;
+	ListCell *cell;
+	ListCell *item;
+
+	foreach(cell, hides_column_names(outline)
+					  ? NIL
+					  : list_truncate(list_copy(outline->sources), MAX_FILTERED_SOURCES))
+	{
+		const Source *source = lfirst(cell);
+
+		if (!list_member_oid(mistake->relations, source->relid))
+			continue;
+		foreach(item, relation_verdict(mistake->policy, source->relid)->filter_columns)
+		{
+			AttrNumber column = (AttrNumber) lfirst_int(item);
+			const char *name = get_attname(source->relid, column, false);
+
+			if (!may_be_filtered(outline, name))
+				forbid_unfiltered(check, source->relid, column, source->name->alias, name);
+		}
+	}
+}
+
 /* Without the types of its arguments, a call is surely forbidden only if every overload is. */
 static void
 check_function_name(Mistake *mistake, Check *check, const FuncCall *call)
@@ -146,10 +222,26 @@ check_function_name(Mistake *mistake, Check *check, const FuncCall *call)
 		check_function(check, linitial_oid(functions), call->location);
 }
 
-/* Whether the text is one plain SELECT that lacks a LIMIT and is surely no single aggregate. */
+/* False for anything but an integer. */
 static bool
-plainly_needs_limit(const Outline *outline)
+read_limit(Node *count, int64 *limit)
 {
+	Node *value = IsA(count, A_Const) ? A_CONST_VALUE((A_Const *) count) : NULL;
+
+	if (!value || !IsA(value, Integer))
+		return false;
+	*limit = intVal(value);
+	return true;
+}
+
+/*
+ * Whether the text is one plain SELECT that is surely no single aggregate, and lacks a LIMIT
+ * that is low enough.  Sets the facts' limit if it has one.
+ */
+static bool
+plainly_needs_limit(const Outline *outline, Check *check)
+{
+	int max_rows = check->subject->limits.max_rows;
 	const Node *statement;
 	const SelectStmt *select;
 	ListCell *cell;
@@ -162,7 +254,9 @@ plainly_needs_limit(const Outline *outline)
 	if (!statement || !IsA(statement, SelectStmt))
 		return false;
 	select = ((Scope *) linitial(outline->scopes))->select;
-	if (select->limitCount || !select->fromClause)
+	if (!select->fromClause ||
+		(select->limitCount && (!read_limit(select->limitCount, &check->facts.limit) ||
+								max_rows == NO_LIMIT || check->facts.limit <= max_rows)))
 		return false;
 	foreach(cell, select->groupClause ? NIL : select->targetList)
 	{
@@ -187,6 +281,7 @@ foresee_refusals(Mistake *mistake, Check *check)
 
 	foresee_relations(mistake, check);
 	check_references(mistake, check);
+	check_unmentioned_filters(mistake, check);
 	foreach(cell, list_truncate(list_copy(outline->calls), MAX_NAMES_EXAMINED))
 		check_function_name(mistake, check, lfirst(cell));
 
@@ -198,6 +293,6 @@ foresee_refusals(Mistake *mistake, Check *check)
 		only_catalogs &= OidIsValid(relid) && relid < FirstNormalObjectId;
 	}
 	if (!only_catalogs && check->subject->limits.require_limit == REQUIRE_LIMIT_ON &&
-		plainly_needs_limit(outline))
+		plainly_needs_limit(outline, check))
 		check_limit(check, NULL);
 }

@@ -356,7 +356,7 @@ fix_join_condition(Mistake *mistake, const Reference *reference)
 		return NULL;
 
 	mistake->settled = list_concat(mistake->settled, list_make2(unconstify(Reference *, left),
-															   unconstify(Reference *, right)));
+																unconstify(Reference *, right)));
 	equality = psprintf("%s = %s", as_typed(left), as_typed(right));
 	if (!join || !has_detour(paths))
 		return psprintf("for %s, follow the foreign keys: %s", equality,
@@ -385,7 +385,8 @@ may_have_column(Mistake *mistake, const Scope *scope, List *sources, const char 
 static const char *
 fix_using(Mistake *mistake, const Scope *scope, const JoinClause *join, const char *name)
 {
-	List *left = list_copy_tail(list_truncate(list_copy(scope->sources), join->middle), join->first);
+	List *left =
+		list_copy_tail(list_truncate(list_copy(scope->sources), join->middle), join->first);
 	List *right = list_copy_tail(list_truncate(list_copy(scope->sources), join->end), join->middle);
 	bool is_on_left = may_have_column(mistake, scope, left, name);
 	List *lacking = is_on_left ? right : left;

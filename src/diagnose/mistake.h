@@ -25,7 +25,7 @@ typedef struct Mistake
 	List *fixes;	  /* C strings that begin in lower case and have no full stop */
 
 	List *table_fixes; /* from resolve_unknown_tables(), until it is their turn */
-	List *settled; /* the References that another problem or fix has dealt with */
+	List *settled;	   /* the References that another problem or fix has dealt with */
 
 	/* Private to elsewhere.c */
 	List *sought; /* the unknown columns that the policy was searched for */

@@ -247,10 +247,9 @@ fix_unknown(Mistake *mistake, const Reference *reference, const Sight *own, bool
 	all = sight_in_place_of(mistake, reference);
 	if (reference->qualifier && !own->sources)
 		return thorough || all.is_whole ? fix_qualifier(mistake, reference, &all) : NULL;
-	if (!name ||
-		(!thorough &&
-		 (!own->is_whole || !own->sources || SystemAttributeByName(name) ||
-		  (!reference->qualifier && sight_from(mistake, reference->scope, name).sources))))
+	if (!name || (!thorough &&
+				  (!own->is_whole || !own->sources || SystemAttributeByName(name) ||
+				   (!reference->qualifier && sight_from(mistake, reference->scope, name).sources))))
 		return NULL;
 
 	if ((fix = offer(reference, &all, nearest_columns(own, name, UNLIKE_IN_CASE))) ||
@@ -283,7 +282,8 @@ is_output_name(const Reference *reference)
 		CHECK_FOR_INTERRUPTS();
 		if (strcmp(target->name ? target->name : FigureColname(target->val), reference->column) ==
 				0 ||
-			(IsA(target->val, ColumnRef) && IsA(llast(((ColumnRef *) target->val)->fields), A_Star)))
+			(IsA(target->val, ColumnRef) &&
+			 IsA(llast(((ColumnRef *) target->val)->fields), A_Star)))
 			return true;
 	}
 	return false;
@@ -376,9 +376,9 @@ fix_reference(Mistake *mistake, const Reference *reference, bool thorough)
 	if (code == ERRCODE_AMBIGUOUS_COLUMN)
 		return fix_ambiguous(reference, columns, true);
 	if (!columns)
-		return fix_unknown(mistake, reference, &own,
-						   thorough &&
-							   (code == ERRCODE_UNDEFINED_COLUMN || code == ERRCODE_UNDEFINED_TABLE));
+		return fix_unknown(
+			mistake, reference, &own,
+			thorough && (code == ERRCODE_UNDEFINED_COLUMN || code == ERRCODE_UNDEFINED_TABLE));
 	fix = reference->join ? fix_out_of_sight(mistake, reference) : NULL;
 	return fix ? fix : fix_ambiguous(reference, columns, false);
 }

@@ -230,8 +230,8 @@ add_join(Outline *outline, const List *terms, int i, int first)
 	JoinClause *join = palloc(sizeof(JoinClause));
 	int end = list_length(outline->sources);
 
-	syntax->jointype = is_word(terms, i - 2 - is_word(terms, i - 2, "outer"), "left") ? JOIN_LEFT
-																					  : JOIN_INNER;
+	syntax->jointype =
+		is_word(terms, i - 2 - is_word(terms, i - 2, "outer"), "left") ? JOIN_LEFT : JOIN_INNER;
 	*join = (JoinClause){syntax, first, end - 1, end};
 	scope->joins = lappend(scope->joins, join);
 	return join;

@@ -81,9 +81,10 @@ use_cte(Source *source, const CommonTableExpr *cte)
 {
 	const char *typed = quote_qualified_identifier(source->name->schemaname, source->name->relname);
 	const char *name = quote_identifier(cte->ctename);
-	const char *respelling = strcmp(typed, name) == 0
-								 ? ""
-								 : psprintf("for %s write %s, which is the query's own", typed, name);
+	const char *respelling =
+		strcmp(typed, name) == 0
+			? ""
+			: psprintf("for %s write %s, which is the query's own", typed, name);
 	const char *move = "";
 
 	source->select = (SelectStmt *) cte->ctequery;

@@ -18,10 +18,10 @@ typedef struct Visible
 
 typedef struct Sight
 {
-	List *columns;		  /* of Visible, the innermost scope's first */
-	List *sources;		  /* of Source, in the same order */
-	bool is_whole;		  /* false if some source's columns cannot be known */
-	bool is_cut;		  /* there was too much to follow, and both lists are NIL */
+	List *columns; /* of Visible, the innermost scope's first */
+	List *sources; /* of Source, in the same order */
+	bool is_whole; /* false if some source's columns cannot be known */
+	bool is_cut;   /* there was too much to follow, and both lists are NIL */
 } Sight;
 
 /*
