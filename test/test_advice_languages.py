@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from cluster import CHECKOUT
+from habits import all_cases, load_data
 from locales import LOCALES, environment_with, server_translates
 
 pytestmark = pytest.mark.skipif(not server_translates(), reason="this PostgreSQL was built without translations")
@@ -23,9 +24,10 @@ OTHERS = [
 
 
 def mistakes():
-    """The one-line queries of the regression tests on advice, and a few more."""
-    scripts = [(CHECKOUT / "sql" / name).read_text() for name in ("advice.sql", "advice_habits.sql")]
-    return re.findall(r"^(?:SELECT|WITH) .*;$", "".join(scripts), re.MULTILINE) + OTHERS
+    """The one-line queries of the regression test on advice, one for each habit, and a few more."""
+    script = (CHECKOUT / "sql" / "advice.sql").read_text()
+    habits = [case.queries[0] for case in all_cases()]
+    return re.findall(r"^(?:SELECT|WITH) .*;$", script, re.MULTILINE) + habits + OTHERS
 
 
 def errors_in(cluster, locale):
@@ -45,7 +47,7 @@ def errors_in(cluster, locale):
 @pytest.fixture(scope="module")
 def polyglot(start_module_cluster):
     cluster = start_module_cluster(environment=environment_with(*LOCALES))
-    cluster.psql(CHECKOUT / "sql" / "setup.sql")
+    load_data(cluster)
     cluster.psql(TYPES)
     return cluster
 

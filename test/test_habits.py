@@ -23,9 +23,11 @@ def agent(server):
 
 
 def advice_on(agent, query):
-    with pytest.raises(psycopg.Error) as caught:
+    try:
         agent.execute(query)
-    return caught.value.diag.message_primary.partition("guard: ")[2]
+    except psycopg.Error as error:
+        return error.diag.message_primary.partition("guard: ")[2]
+    raise AssertionError(f"no error from {query}")
 
 
 def answer_to(agent, query):
@@ -41,6 +43,7 @@ def test_the_advice_gives_the_dialects_answer(agent, case):
         advice = advice_on(agent, query)
         assert case.form in advice, query
         assert not case.never or case.never not in advice, query
+    agent.execute(f"SET TIME ZONE '{case.zone}'")
     assert answer_to(agent, case.postgres_query) == case.value
 
 
@@ -60,3 +63,75 @@ def test_every_habit_has_a_case(advised, table):
         )
 
     assert [fix for fix in fixes_in(table) if not has_case(fix)] == []
+
+
+# Valid PostgreSQL that resembles a habit.
+LOOKALIKES = [
+    "'LIMIT 1, 2' AS \"`a`\" /* SELECT TOP 5 /* ? */ `b` */",
+    r"E'it\'s `a` = ?', $x$ it's TOP 5 `a` $x$, '```', '≥，'",
+    r"replace(buyer, '\', '/'), buyer LIKE 'a\_%' ESCAPE '\', 'dir\'",
+    "doc ? 'key', doc ?| tags, doc ?& tags, doc @? '$.a', doc #> '{a}', doc #>> '{a}', doc <@doc",
+    "tags[id:id], tags[:id], tags[1:id], ARRAY[[id], [id]], ARRAY[[1, 2], [3, 4]], (tags)[id]",
+    "id # id AS both, id % id, id %id, id&id",
+    "div(id, 2), mod(id, 2), id + mod(id, 2), id AS mod, id AS top, id AS sample, id AS qualify",
+    "sold_at::timestamp(0), CAST(sold_at AS time(0)), buyer::char(2), CAST(buyer AS char(2)), current_time(0)",
+    "interval '1' day, interval '2' month, extract(year FROM sold_on), sold_on AS month",
+    "position('a' IN buyer), position(lower(buyer) IN concat(buyer, id)), buyer LIKE ANY ('{a,b}')",
+    "id * replace(buyer, 'a', '1')::int, coalesce(id, 0) IS NOT NULL",
+    "(SELECT count(*) FROM shop.items GROUP BY ALL price LIMIT 1)",
+    "(WITH cube AS (SELECT 1) SELECT 1 FROM cube semi JOIN cube anti ON true)",
+    "(SELECT 1 FROM shop.items mod JOIN shop.items div USING (id) LIMIT 1)",
+    "amount AS 金额（元）, amount AS año",
+]
+
+
+@pytest.mark.parametrize("items", LOOKALIKES)
+def test_valid_sql_is_no_habit(agent, items):
+    valid = f"SELECT {items} FROM shop.sales"
+    agent.execute(valid)
+
+    assert advice_on(agent, f"{valid} WHERE 1 2") == ""
+    assert advice_on(agent, f"SELECT 1 2, {items} FROM shop.sales") == ""
+    assert advice_on(agent, f"{valid} WHERE amuont > 1") == "for amuont write amount."
+
+
+def test_a_long_string_before_the_error_is_not_read_as_sql(agent):
+    assert advice_on(agent, f"SELECT '{'`a` = ? ' * 2000}', 1 2, 'x'") == ""
+
+
+@pytest.mark.parametrize("wrapper", ["```sql\n{}\n```", '"{}"', "`{}`", '{{"sql": "{}"}}', "SQL: <sql>{}</sql>"])
+def test_habits_inside_a_wrapper_are_found(agent, wrapper):
+    advice = advice_on(agent, wrapper.format("SELECT TOP 1 id FROM shop.items WHERE id = ?"))
+
+    assert "LIMIT n" in advice
+    assert "placeholder" in advice
+
+
+@pytest.mark.parametrize("string", [r"'O\'Brien'", r"'dogs\''", r"'dogs\' food'", r"'O\'Neil' OR name = 'D\'Arcy ?'"])
+def test_an_escaped_apostrophe(agent, string):
+    advice = advice_on(agent, f"SELECT id FROM shop.items WHERE name = {string}")
+
+    assert advice == "write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash."
+
+
+def test_a_column_that_is_named_like_a_unit_is_not_taken_for_it(agent):
+    advice = advice_on(agent, "SELECT date_diff('year', sold_on, day) FROM shop.sales, CAST(now() AS date) day")
+
+    assert "DATE_DIFF(year, a, b)" in advice
+
+
+@pytest.mark.parametrize(
+    ("encoding", "query", "advice"),
+    [
+        ("LATIN1", "SELECT 1\u00a0AS é, 2 3", "the text has non-breaking"),
+        ("EUC_JP", "SELECT 1 AS 金額, 2 AS `額`", "quote names with double quotes"),
+        ("WIN1251", "SELECT 1 AS сумма LIMIT 1, 2", "for LIMIT a, b"),
+        ("SQL_ASCII", "SELECT 1 AS 金額 LIMIT 1, 2", "for LIMIT a, b"),
+    ],
+)
+def test_other_encodings(server, encoding, query, advice):
+    database = encoding.lower()
+    server.psql(f"CREATE DATABASE {database} ENCODING '{encoding}' TEMPLATE template0")
+    server.psql("CREATE EXTENSION guard", dbname=database)
+
+    assert advice_on(server.connect("llm_agent", database), query).startswith(advice)

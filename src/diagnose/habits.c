@@ -1,16 +1,11 @@
 /*
  * habits.c
- *		Matches a text, a name or a message with the tables of habits.
+ *		Matches a name or a message with the tables of habits.
  *
- * Case never matters.  A regular expression is matched against the text with
- * its strings, quoted names and comments blanked out.  Other triggers are
- * alternatives separated by "|", each of which may begin or end with "*".
+ * A trigger is alternatives separated by "|", each of which may begin or end
+ * with "*".  Case never matters.
  */
 #include "postgres.h"
-
-#include "catalog/pg_collation.h"
-#include "regex/regex.h"
-#include "utils/builtins.h"
 
 #include "base/names.h"
 #include "diagnose/error_format.h"
@@ -21,9 +16,6 @@ habits_of(HabitKind kind)
 {
 	switch (kind)
 	{
-		case HABIT_MARKUP:
-		case HABIT_SYNTAX:
-			return text_habits;
 		case HABIT_FUNCTION:
 		case HABIT_WORD:
 		case HABIT_TYPE:
@@ -36,24 +28,45 @@ habits_of(HabitKind kind)
 	pg_unreachable();
 }
 
+static bool
+fits_alternative(const char *subject, const char *alternatives, size_t length)
+{
+	char *copy = pnstrdup(alternatives, length);
+	char *position = NULL;
+	bool fits = false;
+
+	for (char *next = strtok_r(copy, "|", &position); next && !fits;
+		 next = strtok_r(NULL, "|", &position))
+		fits = name_is_listed(subject, (const char *const[]){next, NULL});
+	pfree(copy);
+	return fits;
+}
+
+bool
+is_among_alternatives(const char *subject, const char *alternatives)
+{
+	return fits_alternative(subject, alternatives, strlen(alternatives));
+}
+
 bool
 habit_matches(const Habit *habit, const char *subject)
 {
-	char *alternatives;
-	char *position = NULL;
-	bool matches = false;
+	return fits_alternative(subject, habit->trigger,
+							strcspn(habit->trigger, habit->kind == HABIT_FUNCTION ? "(" : ""));
+}
 
-	if (habit->kind == HABIT_MARKUP || habit->kind == HABIT_SYNTAX)
-		return RE_compile_and_execute(cstring_to_text(habit->trigger), unconstify(char *, subject),
-									  (int) strlen(subject), REG_ADVANCED | REG_ICASE,
-									  C_COLLATION_OID, 0, NULL);
+const char *
+fill_in_fix(const char *fix, const char *mark, const char *value)
+{
+	const char *found;
+	size_t done = 0;
 
-	alternatives = pstrdup(habit->trigger);
-	for (char *next = strtok_r(alternatives, "|", &position); next && !matches;
-		 next = strtok_r(NULL, "|", &position))
-		matches = name_is_listed(subject, (const char *const[]){next, NULL});
-	pfree(alternatives);
-	return matches;
+	while ((found = strstr(fix + done, mark)) != NULL)
+	{
+		done = found - fix + strlen(value);
+		fix = psprintf("%.*s%s%s", (int) (found - fix), fix, value, found + strlen(mark));
+	}
+	return fix;
 }
 
 const char *
@@ -63,12 +76,6 @@ habit_fix(HabitKind kind, const char *subject)
 		if (habit->kind == kind && habit_matches(habit, subject))
 			return habit->fix;
 	return NULL;
-}
-
-const char *
-habit_fix_for_call(const FuncCall *call)
-{
-	return habit_fix(HABIT_FUNCTION, strVal(llast(call->funcname)));
 }
 
 /* A few errors translate their format before they are raised, so that its English is lost. */

@@ -3,7 +3,8 @@
  *		What models bring along from other dialects, and the PostgreSQL form of
  *		each.
  *
- * The fixes are constants.  Nothing here needs a transaction.
+ * Nothing here needs a transaction.  habit_text.h has the habits that show in the
+ * text itself.
  */
 #ifndef GUARD_HABITS_H
 #define GUARD_HABITS_H
@@ -13,9 +14,7 @@
 /* What a habit's trigger is, and so what it is matched against. habits.c has the syntax. */
 typedef enum HabitKind
 {
-	HABIT_MARKUP,	 /* a regular expression for the text, whose tree then means nothing */
-	HABIT_SYNTAX,	 /* a regular expression for a text that has a syntax error */
-	HABIT_FUNCTION,	 /* names of functions that PostgreSQL lacks */
+	HABIT_FUNCTION,	 /* names of functions that PostgreSQL lacks, and perhaps their arguments */
 	HABIT_ARGUMENTS, /* a pattern for the error's "name(types)" */
 	HABIT_OPERANDS,	 /* a pattern for the error's "type operator type" */
 	HABIT_WORD,		 /* keywords that PostgreSQL takes for columns */
@@ -31,22 +30,19 @@ typedef struct Habit
 } Habit;
 
 /* Each table ends with an entry whose trigger is NULL. */
-extern const Habit text_habits[];
 extern const Habit name_habits[];
 extern const Habit error_habits[];
 
 /* The table that has the habits of this kind, among others. */
 extern const Habit *habits_of(HabitKind kind);
 
-/*
- * Whether the subject, which must not be NULL, triggers the habit.  Matching a
- * regular expression checks for interrupts, and so can raise an error.
- */
+/* Whether the subject, which must not be NULL, triggers the habit.  A function's name is enough. */
 extern bool habit_matches(const Habit *habit, const char *subject);
 
 /*
  * The fix of the first habit of this kind that the subject triggers.  NULL if
- * there is none, or if the subject is NULL.
+ * there is none, or if the subject is NULL.  For a function this tells only that
+ * it is another dialect's; habit_fix_for_call() has the fix to show.
  */
 extern const char *habit_fix(HabitKind kind, const char *subject);
 
@@ -55,5 +51,11 @@ extern const char *habit_fix_for_call(const FuncCall *call);
 
 /* The fix of the first HABIT_ERROR for the error's format, in any language; or NULL. */
 extern const char *habit_fix_for_error(const ErrorData *error);
+
+/* For the matchers: whether the subject fits one of the alternatives, written as a trigger's. */
+extern bool is_among_alternatives(const char *subject, const char *alternatives);
+
+/* For the matchers: the fix, or a palloc'd copy with the value for each mark, such as "<unit>". */
+extern const char *fill_in_fix(const char *fix, const char *mark, const char *value);
 
 #endif /* GUARD_HABITS_H */

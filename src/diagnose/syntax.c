@@ -16,11 +16,22 @@
 #include "base/names.h"
 #include "diagnose/error_format.h"
 #include "diagnose/fixes.h"
-#include "diagnose/habits.h"
+#include "diagnose/habit_text.h"
 #include "diagnose/syntax.h"
 
 /* Only this much of a long text is read, round the error. */
 #define WINDOW_BYTES 8192
+
+#define CLOSE_THE_QUOTE "close the quote, and double any apostrophe inside a string ('O''Brien')"
+
+/* The part of a text that is read.  An offset means the same in both versions of it. */
+typedef struct Window
+{
+	char *text;	 /* in which wrappers get blanked out */
+	char *plain; /* with strings, quoted names and comments blanked too, and no trailer */
+	int at;		 /* the error's offset; 0 if it has none */
+	bool is_syntax_error;
+} Window;
 
 static bool
 is_word_at(const char *text, const char *at, const char *word)
@@ -83,23 +94,27 @@ begins_statement(const char *text, const char *at)
 											  "insert",	 "update", "delete", NULL};
 
 	at += strspn(at, " \t\r\n(");
+	if (strncmp(at, "--", 2) == 0 || strncmp(at, "/*", 2) == 0)
+		return true;
 	for (const char *const *word = first_words; *word; word++)
 		if (is_word_at(text, at, *word))
 			return true;
 	return false;
 }
 
-/* Whether the error is near the start of a paragraph or statement that reads as a sentence. */
-static bool
-is_in_prose(const char *plain, const char *at)
+/* If the error is near the start of a paragraph or statement that reads as a sentence, that start. */
+static char *
+prose_at(char *plain, char *at)
 {
-	const char *start = at;
+	char *start = at;
 
 	while (start > plain && start[-1] != ';' && strncmp(start - 1, "\n\n", 2) != 0)
 		start--;
 	start += strspn(start, " \t\r\n");
-	return at >= start && at - start < 20 && isupper((unsigned char) start[0]) &&
-		   !isupper((unsigned char) start[1]) && !begins_statement(plain, start);
+	if (at >= start && at - start < 20 && isupper((unsigned char) start[0]) &&
+		!isupper((unsigned char) start[1]) && !begins_statement(plain, start))
+		return start;
+	return NULL;
 }
 
 static int
@@ -130,35 +145,220 @@ is_unterminated(const ErrorData *error)
 	return false;
 }
 
-/* "plain" is the text with its literals blanked, and "at" the error's place in it. */
+static void
+blank_from(char *text, int offset)
+{
+	memset(text + offset, ' ', strlen(text + offset));
+}
+
+/* A long text's window starts between tokens, or else strings would be taken for SQL. */
+static Window
+window_on(const Mistake *mistake)
+{
+	const char *start = mistake->text;
+	int location = Max(0, mistake->location);
+	Lexer lexer = start_lexer(mistake->text, LEX_STRICT);
+	Token token;
+	Window window = {.is_syntax_error = mistake->error->sqlerrcode == ERRCODE_SYNTAX_ERROR};
+
+	while (start - mistake->text < location - WINDOW_BYTES / 2 && next_token(&lexer, &token))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (token.end - mistake->text > location)
+			break;
+		start = token.end;
+	}
+	window.text =
+		pnstrdup(start, pg_mbcliplen(start, (int) strnlen(start, WINDOW_BYTES + 4), WINDOW_BYTES));
+	window.at = Min(location - (int) (start - mistake->text), (int) strlen(window.text));
+	return window;
+}
+
+/* Blanks out each wrapper, so that the SQL inside is read and the wrapper draws no other advice. */
+static bool
+remove_wrappers(Mistake *mistake, char *text)
+{
+	Haystack haystack = haystack_of(text);
+	HabitMatch match;
+	bool was_wrapped = false;
+
+	for (const TextHabit *habit = text_habits; habit->pattern && !begins_statement(text, text);
+		 habit++)
+	{
+		if (habit->kind != HABIT_WRAPPER || !find_habit(habit, &haystack, 0, &match))
+			continue;
+		add_fix(mistake, habit->fix);
+		was_wrapped = true;
+		if (match.group_start >= 0)
+			blank_from(text, match.group_end);
+		memset(text, ' ', match.group_start >= 0 ? match.group_start : match.end);
+		haystack = haystack_of(text);
+	}
+	return was_wrapped;
+}
+
+/* Unlike blank_literals(), reads as the server does, so that no valid string shows through. */
+static char *
+without_literals(const char *text)
+{
+	char *plain = pstrdup(text);
+	Lexer lexer = start_lexer(text, LEX_STRICT);
+	Token token;
+
+	while (next_token(&lexer, &token))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (token.kind == TOKEN_UNCLOSED)
+			memset(plain + (token.start - text) + 1, ' ', token.end - token.start - 1);
+		else if (token.kind == TOKEN_COMMENT)
+			memset(plain + (token.start - text), ' ', token.end - token.start);
+		else if (token.kind == TOKEN_STRING || token.kind == TOKEN_QUOTED_NAME)
+			memset(plain + (token.body - text), ' ', token.body_end - token.body);
+	}
+	return plain;
+}
+
+/*
+ * The offset of the first \' that was meant to keep a string open, or -1.  A string
+ * may well end in a backslash, as in ESCAPE '\', so there must be a sign of trouble:
+ * a word that clings to the quote, or a string that is left open afterwards.
+ */
+static int
+escaped_apostrophe(const char *text)
+{
+	Lexer lexer = start_lexer(text, LEX_STRICT);
+	Token token;
+	const char *suspect = NULL;
+
+	while (next_token(&lexer, &token))
+	{
+		CHECK_FOR_INTERRUPTS();
+		/* A backslash outside a string escapes every quote, which is a habit of its own. */
+		if (*token.start == '\\' && *token.end == '\'')
+			return -1;
+		if (*token.start != '\'')
+			continue;
+		if (token.kind == TOKEN_UNCLOSED)
+		{
+			suspect = suspect ? suspect : strstr(token.start, "\\''");
+			return suspect ? (int) (suspect - text) : -1;
+		}
+		if (token.body_end[-1] == '\\' && is_word_char(*token.end))
+			return (int) (token.body_end - text);
+		if (token.body_end[-1] == '\\' && is_word_char(token.body_end[-2]) && !suspect)
+			suspect = token.body_end;
+	}
+	return -1;
+}
+
+/* After a quote that is out of place, strings and SQL have changed places, so none is read. */
+static void
+advise_on_quotes(Mistake *mistake, Window *window)
+{
+	const char *at = window->plain + window->at;
+	int escape = escaped_apostrophe(window->text);
+
+	if (escape >= 0)
+	{
+		add_fix(mistake,
+				"write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash");
+		blank_from(window->plain, escape);
+	}
+	else if (window->at > 0 && at[-1] == '\'' && is_word_char(*at))
+	{
+		add_fix(mistake, CLOSE_THE_QUOTE);
+		blank_from(window->plain, window->at);
+	}
+}
+
+/* Blanks out whatever follows the SQL, or the whole text if it is prose. */
+static void
+remove_trailer(Mistake *mistake, Window *window)
+{
+	Haystack haystack = haystack_of(window->plain);
+	HabitMatch match;
+	const char *fix = NULL;
+	int end = haystack.length;
+	const char *prose;
+
+	for (const TextHabit *habit = text_habits; habit->pattern; habit++)
+		if (habit->kind == HABIT_TRAILER && find_habit(habit, &haystack, 0, &match) &&
+			match.start < end)
+		{
+			fix = habit->fix;
+			end = match.start;
+		}
+	blank_from(window->plain, end);
+	blank_from(window->text, end);
+	add_fix(mistake, fix);
+
+	prose = prose_at(window->plain, window->plain + window->at);
+	if (!prose)
+		return;
+	if (find_word(window->text, "select"))
+		add_fix(mistake, "remove the prose, and send only the SQL");
+	else if (window->at == strspn(window->plain, " \t\r\n"))
+		add_fix(mistake, "this is no SQL statement, so send only one SELECT, with no prose");
+	else
+		return;
+
+	/* SQL may yet follow prose that opens the text. */
+	if (prose > window->plain + strspn(window->plain, " \t\r\n"))
+	{
+		blank_from(window->text, (int) (prose - window->plain));
+		blank_from(window->plain, (int) (prose - window->plain));
+	}
+}
+
+/* Returns true if the text's parse tree, if it has one, would mislead. */
+static bool
+advise_on_habits(Mistake *mistake, const Window *window)
+{
+	Haystack haystack = haystack_of(window->plain);
+	bool is_garbled = false;
+	bool is_explained = false;
+
+	for (const TextHabit *habit = text_habits; habit->pattern; habit++)
+	{
+		TextHabitKind kind = habit->kind;
+		HabitMatch match;
+		bool is_at_error;
+
+		if (kind == HABIT_WRAPPER || kind == HABIT_TRAILER ||
+			(!window->is_syntax_error && kind != HABIT_MARKUP && kind != HABIT_MISREAD) ||
+			(kind == HABIT_SLIP && is_explained) ||
+			!find_habit(habit, &haystack, kind == HABIT_MARKUP ? 0 : window->at, &match))
+			continue;
+		is_at_error = match.start <= window->at;
+		if (!is_at_error && kind != HABIT_MARKUP && (kind == HABIT_SLIP || !window->is_syntax_error))
+			continue;
+		add_fix(mistake, fix_for_match(habit, &haystack, &match));
+		is_explained |= is_at_error;
+		is_garbled |= kind == HABIT_MARKUP || !window->is_syntax_error;
+	}
+	return is_garbled;
+}
+
+/* A guess from the place of the error, for when nothing else explains it. */
 static const char *
-fix_for_position(const Mistake *mistake, const char *text, const char *plain, const char *at)
+fix_for_position(const Mistake *mistake, const char *plain, const char *at)
 {
 	const char *id = mistake->error->message_id;
+	const char *where = find_word(plain, "where");
 	int depth = open_parentheses(plain, at);
 	int unclosed = open_parentheses(plain, at + strlen(at));
 
-	if (strstr(text, "\\'"))
-		return "write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash";
-	if (is_in_prose(plain, at) && find_word(plain, "select"))
-		return "remove the prose, and send only the SQL";
-	if (is_in_prose(plain, at) && at == plain + strspn(plain, " \t\r\n"))
-		return "this is no SQL statement, so send only one SELECT, with no prose";
-	if (mistake->fixes)
-		return NULL;
-
-	if (is_unterminated(mistake->error) || (at > plain && at[-1] == '\'' && is_word_char(*at)))
-		return "close the quote, and double any apostrophe inside a string ('O''Brien')";
+	if (is_unterminated(mistake->error))
+		return CLOSE_THE_QUOTE;
 	if (depth > 0 && (is_word_at(plain, at, "where") || is_word_at(plain, at, "from")))
 		return "a FROM or WHERE in parentheses needs its own SELECT; to aggregate only some rows "
 			   "write count(*) FILTER (WHERE condition), and likewise for sum(x)";
-	if (is_word_at(plain, at, "where") && find_word(plain, "where") < at)
+	if (is_word_at(plain, at, "where") && where < at)
 		return "a SELECT has one WHERE, so join conditions with AND, or give an aggregate its own: "
 			   "sum(x) FILTER (WHERE condition)";
-	if (is_word_at(plain, at, "join") && depth == 0 && find_word(plain, "where") &&
-		find_word(plain, "where") < at)
+	if (is_word_at(plain, at, "join") && depth == 0 && where && where < at)
 		return "put every JOIN before WHERE";
-	if (unclosed != 0)
+	if (unclosed != 0 && strlen(plain) == strlen(mistake->text))
 		return psprintf("balance the parentheses: %d \"%c\" too many", abs(unclosed),
 						unclosed > 0 ? '(' : ')');
 	if (id && strcmp(id, "%s at end of input") == 0)
@@ -169,42 +369,32 @@ fix_for_position(const Mistake *mistake, const char *text, const char *plain, co
 bool
 advise_on_text(Mistake *mistake)
 {
-	bool is_syntax_error = mistake->error->sqlerrcode == ERRCODE_SYNTAX_ERROR;
-	const char *whole = mistake->text;
-	int length = (int) strlen(whole);
-	int start = pg_mbcliplen(whole, length, Max(0, mistake->location - WINDOW_BYTES / 2));
-	char *text = pnstrdup(whole + start, pg_mbcliplen(whole + start, length - start, WINDOW_BYTES));
-	char *plain = blank_literals(text, false);
-	const char *at =
-		mistake->location < 0 ? NULL : plain + Min(mistake->location - start, strlen(plain));
-	bool garbled = false;
+	Window window = window_on(mistake);
+	bool has_place = window.is_syntax_error && mistake->location >= 0;
+	bool is_garbled = false;
+	const char *at;
 	ListCell *relation;
 	ListCell *cell;
 
-	for (const Habit *habit = text_habits; habit->trigger; habit++)
-		if ((habit->kind == HABIT_MARKUP || (habit->kind == HABIT_SYNTAX && is_syntax_error)) &&
-			habit_matches(habit, plain))
-		{
-			add_fix(mistake, habit->fix);
-			garbled |= habit->kind == HABIT_MARKUP;
-		}
-	if (GetDatabaseEncoding() == PG_UTF8 &&
-		(strstr(plain, "\xe2\x80\x98") || strstr(plain, "\xe2\x80\x9c")))
+	if (has_place && window.at == mistake->location)
+		is_garbled = remove_wrappers(mistake, window.text);
+	window.plain = without_literals(window.text);
+	at = has_place ? window.plain + window.at : NULL;
+	if (has_place)
 	{
-		add_fix(mistake, "use straight quotes (' and \"), not typographic ones");
-		garbled = true;
+		remove_trailer(mistake, &window);
+		advise_on_quotes(mistake, &window);
 	}
+	is_garbled |= advise_on_habits(mistake, &window);
 
 	foreach(relation, mistake->relations)
 	{
-		const char *reserved_at = is_syntax_error ? at : NULL;
-
-		advise_on_unquoted(mistake, plain, reserved_at, get_rel_name(lfirst_oid(relation)));
+		advise_on_unquoted(mistake, window.plain, at, get_rel_name(lfirst_oid(relation)));
 		foreach(cell, usable_columns(mistake->policy, lfirst_oid(relation)))
-			advise_on_unquoted(mistake, plain, reserved_at, ((Column *) lfirst(cell))->name);
+			advise_on_unquoted(mistake, window.plain, at, ((Column *) lfirst(cell))->name);
 	}
 
-	if (is_syntax_error && at)
-		add_fix(mistake, fix_for_position(mistake, text, plain, at));
-	return garbled;
+	if (at && !mistake->fixes)
+		add_fix(mistake, fix_for_position(mistake, window.plain, at));
+	return is_garbled;
 }

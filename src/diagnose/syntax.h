@@ -8,11 +8,11 @@
 #include "diagnose/mistake.h"
 
 /*
- * Adds the fixes for markup, prose, another dialect's syntax, missing quotes and
- * misplaced clauses that show in the text near the error.  Returns true if markup
- * or typographic quotes garble the text so that its parse tree, if it has one,
- * would mislead.  Needs no outline, and reads the catalogs only if
- * mistake->relations has any.  Can raise an error.
+ * Adds the fixes for wrappers, markup, prose, another dialect's syntax, missing
+ * quotes and misplaced clauses that show in the text near the error.  Returns true
+ * if the text is so garbled that its parse tree, if it has one, would mislead.
+ * Needs no outline, and reads the catalogs only if mistake->relations has any.
+ * Can raise an error.
  */
 extern bool advise_on_text(Mistake *mistake);
 

@@ -19,22 +19,29 @@ ROW = re.compile(rf'\{{HABIT_\w+,(?:{C_STRING}|[^"{{}}])*?((?:\s*{C_STRING})+)\}
 @dataclass(frozen=True)
 class Case:
     dialect: str
-    query: str | list[str]
     form: str
     value: str
+    query: str | list[str] = ""
+    written: str | list[str] = ""
     given: str = ""
     repaired: str = ""
     never: str = ""
+    zone: str = "UTC"
     since: int = 0
     before: int = 1000
 
+    def select(self, expression: str) -> str:
+        return f"SELECT {expression} FROM (SELECT {self.given}) given"
+
     @property
     def queries(self) -> list[str]:
-        return [self.query] if isinstance(self.query, str) else self.query
+        texts = self.query or self.written
+        texts = [texts] if isinstance(texts, str) else texts
+        return texts if self.query else [self.select(text) for text in texts]
 
     @property
     def postgres_query(self) -> str:
-        return self.repaired or f"SELECT {self.form} FROM (SELECT {self.given}) given"
+        return self.repaired or self.select(self.form)
 
     @property
     def fails_here(self) -> bool:
