@@ -1,22 +1,22 @@
 /*
  * locate.c
- *		Finds where the text names a relation, which an analyzed query has forgotten.
+ *		Completes problems from the text, which has what an analyzed query has forgotten.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
-#include "advice/outline.h"
+#include "advice/replacement.h"
 #include "check/check.h"
 
 void
-locate_relations(List *problems, const char *source)
+locate_relations(Check *check, const char *source)
 {
 	Outline *outline = NULL;
 	ListCell *cell;
 	ListCell *item;
 
-	foreach(cell, problems)
+	foreach(cell, check->problems)
 	{
 		Problem *problem = lfirst(cell);
 
@@ -33,5 +33,6 @@ locate_relations(List *problems, const char *source)
 				(problem->location < 0 || named->location < problem->location))
 				problem->location = named->location;
 		}
+		(void) explain_replacement(policy_of(check), outline, problem);
 	}
 }
