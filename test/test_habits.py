@@ -57,7 +57,7 @@ def advised(agent):
 def test_every_habit_has_a_case(advised, table):
     def has_case(fix):
         # The matcher fills in a word such as <unit>.
-        pattern = re.compile(re.sub(r"<\w+>", ".+?", re.escape(fix)))
+        pattern = re.compile(re.sub("<[a-z]+>", r"[\\w. ]+", re.escape(fix)))
         return any((drawn := pattern.search(advice)) and case.form in drawn[0] for case, advice in advised) or any(
             case.form in fix for case in CASES if not case.fails_here
         )
@@ -77,7 +77,7 @@ LOOKALIKES = [
     "sold_at::timestamp(0), CAST(sold_at AS time(0)), buyer::char(2), CAST(buyer AS char(2)), current_time(0)",
     "interval '1' day, interval '2' month, extract(year FROM sold_on), sold_on AS month",
     "position('a' IN buyer), position(lower(buyer) IN concat(buyer, id)), buyer LIKE ANY ('{a,b}')",
-    "id * replace(buyer, 'a', '1')::int, coalesce(id, 0) IS NOT NULL",
+    "id * replace(id::text, '2', '1')::int, coalesce(id, 0) IS NOT NULL",
     "(SELECT count(*) FROM shop.items GROUP BY ALL price LIMIT 1)",
     "(WITH cube AS (SELECT 1) SELECT 1 FROM cube semi JOIN cube anti ON true)",
     "(SELECT 1 FROM shop.items mod JOIN shop.items div USING (id) LIMIT 1)",
@@ -101,10 +101,17 @@ def test_a_long_string_before_the_error_is_not_read_as_sql(agent):
 
 @pytest.mark.parametrize("wrapper", ["```sql\n{}\n```", '"{}"', "`{}`", '{{"sql": "{}"}}', "SQL: <sql>{}</sql>"])
 def test_habits_inside_a_wrapper_are_found(agent, wrapper):
-    advice = advice_on(agent, wrapper.format("SELECT TOP 1 id FROM shop.items WHERE id = ?"))
+    advice = advice_on(agent, wrapper.format("SELECT TOP 1 i.nmae FROM shop.items i WHERE id = ?"))
 
     assert "LIMIT n" in advice
     assert "placeholder" in advice
+    assert "write i.name" in advice
+
+
+def test_prose_is_not_read_as_sql(agent):
+    advice = advice_on(agent, "SELECT id FROM shop.items;\n\nThis reads the range (all) of `id` from item.")
+
+    assert advice == "remove the prose, and send only the SQL."
 
 
 @pytest.mark.parametrize("string", [r"'O\'Brien'", r"'dogs\''", r"'dogs\' food'", r"'O\'Neil' OR name = 'D\'Arcy ?'"])

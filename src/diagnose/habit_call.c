@@ -52,6 +52,14 @@ unit_spelt(const char *word)
 	return NULL;
 }
 
+bool
+is_date_unit(const char *word)
+{
+	return unit_spelt(word) ||
+		   is_among_alternatives(word,
+								 "weekday|dw|dayofweek|dayofyear|dy|isoweek|isoyear|microsecond");
+}
+
 static const Unit *
 unit_within(const char *name)
 {

@@ -38,7 +38,8 @@ haystack_of(const char *text)
 	for (int i = 0; i < length;)
 	{
 		bool is_ascii = !IS_HIGHBIT_SET(text[i]);
-		int end = is_ascii ? i + 1 : Min(i + pg_encoding_mblen(GetDatabaseEncoding(), text + i), length);
+		int end =
+			is_ascii ? i + 1 : Min(i + pg_encoding_mblen(GetDatabaseEncoding(), text + i), length);
 		pg_wchar code = is_ascii ? (pg_wchar) text[i] : code_point_at(text + i);
 
 		for (; i < end; i++)
@@ -99,7 +100,7 @@ fix_for_match(const TextHabit *habit, const Haystack *haystack, const HabitMatch
 {
 	if (match->group_start < 0)
 		return habit->fix;
-	return fill_in_fix(habit->fix, "<word>",
-					   pnstrdup(haystack->folded + match->group_start,
-								match->group_end - match->group_start));
+	return fill_in_fix(
+		habit->fix, "<word>",
+		pnstrdup(haystack->folded + match->group_start, match->group_end - match->group_start));
 }

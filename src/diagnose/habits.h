@@ -18,7 +18,7 @@ typedef enum HabitKind
 	HABIT_ARGUMENTS, /* a pattern for the error's "name(types)" */
 	HABIT_OPERANDS,	 /* a pattern for the error's "type operator type" */
 	HABIT_WORD,		 /* keywords that PostgreSQL takes for columns */
-	HABIT_RELATION, /* names of other databases' catalogs */
+	HABIT_RELATION,	 /* names of other databases' catalogs */
 	HABIT_TYPE,		 /* names of types that PostgreSQL lacks */
 	HABIT_ERROR		 /* the format of the server's message, in English */
 } HabitKind;
@@ -49,6 +49,9 @@ extern const char *habit_fix(HabitKind kind, const char *subject);
 
 /* The fix of the first HABIT_FUNCTION that fits the raw call's name and arguments; or NULL. */
 extern const char *habit_fix_for_call(const FuncCall *call);
+
+/* Whether some dialect's functions take this word, unquoted, for a unit or a part of a date. */
+extern bool is_date_unit(const char *word);
 
 /* The fix of the first HABIT_ERROR for the error's format, in any language; or NULL. */
 extern const char *habit_fix_for_error(const ErrorData *error);

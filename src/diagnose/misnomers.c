@@ -103,12 +103,10 @@ fix_bare_key(const Mistake *mistake, const Reference *reference)
 static bool
 is_unit_or_type(const Reference *reference, const char **fix)
 {
-	static const char *const units[] = {"year",	  "quarter", "month", "week", "day", "hour",
-										"minute", "second",	 "yy",	  "mm",	  "dd",	 NULL};
 	const FuncCall *call = (const FuncCall *) reference->parent;
 
 	return call && IsA(call, FuncCall) && list_length(call->args) > 1 &&
-		   name_is_listed(reference->column, units) && (*fix = habit_fix_for_call(call)) != NULL;
+		   is_date_unit(reference->column) && (*fix = habit_fix_for_call(call)) != NULL;
 }
 
 typedef struct Contents

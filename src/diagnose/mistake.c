@@ -45,14 +45,15 @@ static void
 advise(Mistake *mistake, Check *check)
 {
 	const ErrorData *error = mistake->error;
+	const char *sql;
 	const char *type;
 	ListCell *cell;
 
 	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
-		error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE && advise_on_text(mistake) &&
-		mistake->outline)
+		error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
+		(sql = advise_on_text(mistake)) != NULL && mistake->outline)
 	{
-		use_outline(mistake, sketch_of(mistake->text));
+		use_outline(mistake, sketch_of(sql));
 		foresee_relations(mistake, check);
 	}
 

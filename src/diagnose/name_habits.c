@@ -1,6 +1,6 @@
 /*
  * name_habits.c
- *		Other dialects' functions, keywords and types.
+ *		Other dialects' functions, keywords, catalogs and types.
  *
  * The first row that fits counts, so one that asks for certain arguments comes
  * before one that does not.  Where dialects disagree and the call does not show
@@ -358,6 +358,14 @@ const Habit name_habits[] = {
 	 "for <name>(x) write ARRAY(SELECT unnest(x) ORDER BY 1)"},
 	{HABIT_FUNCTION, "generate_array", "for UNNEST(GENERATE_ARRAY(a, b)) write generate_series(a, b)"},
 	{HABIT_FUNCTION, "numbers|range(*)", "for <name>(n) write generate_series(0, n - 1)"},
+	{HABIT_FUNCTION, "element_at|try_element_at|list_extract|arrayElement(*, *)",
+	 "for <name>(x, n) of an array write (x)[n], or (x)[cardinality(x) + 1 + n] for a negative n"},
+	{HABIT_FUNCTION, "safe_offset", "for x[SAFE_OFFSET(n)] write (x)[n + 1]"},
+	{HABIT_FUNCTION, "ordinal|safe_ordinal", "for x[<name>(n)] write (x)[n]"},
+	{HABIT_FUNCTION, "arrayMap|list_transform|transform",
+	 "for <name> write a subquery, as in ARRAY(SELECT item * 2 FROM unnest(x) item)"},
+	{HABIT_FUNCTION, "arrayFilter|list_filter",
+	 "for <name> write a subquery, as in ARRAY(SELECT item FROM unnest(x) item WHERE item > 1)"},
 
 	/* JSON */
 	{HABIT_FUNCTION, "json_extract|json_extract_scalar|json_extract_string|json_value|get_json_object|get_path|"
@@ -378,11 +386,19 @@ const Habit name_habits[] = {
 	{HABIT_FUNCTION, "json_group_array|json_arrayagg", "for <name>(x) write jsonb_agg(x)"},
 
 	/* Keywords */
-	{HABIT_WORD, "sysdate|systimestamp", "for SYSDATE write now()"},
+	{HABIT_WORD, "sysdate|systimestamp",
+	 "for SYSDATE write now(), for SYSDATE - 7 now() - interval '7 days', and for TRUNC(SYSDATE) current_date"},
 	{HABIT_WORD, "curdate|today", "for the date of today write current_date"},
 	{HABIT_WORD, "rownum",
 	 "for WHERE ROWNUM <= n write LIMIT n, which applies after ORDER BY and aggregates, and to number rows "
 	 "row_number() OVER ()"},
+
+	/* Relations */
+	{HABIT_RELATION, "dual|sys.dual|sysibm.sysdummy1|system.one", "a SELECT needs no FROM, so remove FROM dual"},
+	{HABIT_RELATION, "sqlite_master|sqlite_schema|sys.tables|sys.columns|sys.objects|sysobjects|user_tables|"
+	 "all_tables|user_tab_columns|all_tab_columns|system.tables|system.columns|duckdb_tables|"
+	 "duckdb_columns",
+	 "to see the tables and their columns, send SELECT guard.describe()"},
 
 	/* Types */
 	{HABIT_TYPE, "datetime|datetime2|datetime64|smalldatetime|timestamp_ntz", "for that type write timestamp"},

@@ -102,7 +102,8 @@ begins_statement(const char *text, const char *at)
 	return false;
 }
 
-/* If the error is near the start of a paragraph or statement that reads as a sentence, that start. */
+/* If the error is near the start of a paragraph or statement that reads as a sentence, that start.
+ */
 static char *
 prose_at(char *plain, char *at)
 {
@@ -175,12 +176,11 @@ window_on(const Mistake *mistake)
 }
 
 /* Blanks out each wrapper, so that the SQL inside is read and the wrapper draws no other advice. */
-static bool
+static void
 remove_wrappers(Mistake *mistake, char *text)
 {
 	Haystack haystack = haystack_of(text);
 	HabitMatch match;
-	bool was_wrapped = false;
 
 	for (const TextHabit *habit = text_habits; habit->pattern && !begins_statement(text, text);
 		 habit++)
@@ -188,13 +188,11 @@ remove_wrappers(Mistake *mistake, char *text)
 		if (habit->kind != HABIT_WRAPPER || !find_habit(habit, &haystack, 0, &match))
 			continue;
 		add_fix(mistake, habit->fix);
-		was_wrapped = true;
 		if (match.group_start >= 0)
 			blank_from(text, match.group_end);
 		memset(text, ' ', match.group_start >= 0 ? match.group_start : match.end);
 		haystack = haystack_of(text);
 	}
-	return was_wrapped;
 }
 
 /* Unlike blank_literals(), reads as the server does, so that no valid string shows through. */
@@ -260,8 +258,9 @@ advise_on_quotes(Mistake *mistake, Window *window)
 
 	if (escape >= 0)
 	{
-		add_fix(mistake,
-				"write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash");
+		add_fix(
+			mistake,
+			"write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash");
 		blank_from(window->plain, escape);
 	}
 	else if (window->at > 0 && at[-1] == '\'' && is_word_char(*at))
@@ -330,7 +329,8 @@ advise_on_habits(Mistake *mistake, const Window *window)
 			!find_habit(habit, &haystack, kind == HABIT_MARKUP ? 0 : window->at, &match))
 			continue;
 		is_at_error = match.start <= window->at;
-		if (!is_at_error && kind != HABIT_MARKUP && (kind == HABIT_SLIP || !window->is_syntax_error))
+		if (!is_at_error && kind != HABIT_MARKUP &&
+			(kind == HABIT_SLIP || !window->is_syntax_error))
 			continue;
 		add_fix(mistake, fix_for_match(habit, &haystack, &match));
 		is_explained |= is_at_error;
@@ -366,18 +366,19 @@ fix_for_position(const Mistake *mistake, const char *plain, const char *at)
 	return NULL;
 }
 
-bool
+const char *
 advise_on_text(Mistake *mistake)
 {
 	Window window = window_on(mistake);
 	bool has_place = window.is_syntax_error && mistake->location >= 0;
-	bool is_garbled = false;
+	char *original = pstrdup(window.text);
+	bool is_garbled;
 	const char *at;
 	ListCell *relation;
 	ListCell *cell;
 
 	if (has_place && window.at == mistake->location)
-		is_garbled = remove_wrappers(mistake, window.text);
+		remove_wrappers(mistake, window.text);
 	window.plain = without_literals(window.text);
 	at = has_place ? window.plain + window.at : NULL;
 	if (has_place)
@@ -385,7 +386,7 @@ advise_on_text(Mistake *mistake)
 		remove_trailer(mistake, &window);
 		advise_on_quotes(mistake, &window);
 	}
-	is_garbled |= advise_on_habits(mistake, &window);
+	is_garbled = advise_on_habits(mistake, &window);
 
 	foreach(relation, mistake->relations)
 	{
@@ -396,5 +397,8 @@ advise_on_text(Mistake *mistake)
 
 	if (at && !mistake->fixes)
 		add_fix(mistake, fix_for_position(mistake, window.plain, at));
-	return is_garbled;
+
+	if (strcmp(original, mistake->text) == 0 && strcmp(original, window.text) != 0)
+		return window.text;
+	return is_garbled ? mistake->text : NULL;
 }

@@ -17,7 +17,7 @@
 /* Keywords that may follow a value, and so show that the word before is a name */
 #define AFTER_VALUE \
 	"(?:from|as|and|or|is|in|not|like|between|when|then|else|end|where|on|join|left|group|order|" \
-	"having|limit|union|asc|desc)\\M"
+	"having|limit|union|using|asc|desc)\\M"
 
 /* What has been matched does not end in a keyword after which a value begins */
 #define NO_KEYWORD "(?<!\\m(?:select|distinct|where|and|or|not|on|by|as|when|then|else|from|join|having))"
@@ -73,7 +73,7 @@ const TextHabit text_habits[] = {
 	{HABIT_SYNTAX, "[", "(?:\\m(?:select|distinct|from|join|by|as|where|and|or|on|when|top\\s+[0-9]+)\\s+|"
 	 "(?<!\\]\\s*)[,.(=]\\s*|\\]\\.)\\[[a-z_][^],]*\\]",
 	 "quote names with double quotes, not square brackets"},
-	{HABIT_SYNTAX, "as", "(?<!\\m(?:delimiter|null|quote|escape)\\s+)\\mas\\s+'",
+	{HABIT_SYNTAX, "'", "(?<!\\m(?:delimiter|null|quote|escape)\\s+)\\mas\\s+'",
 	 "quote an alias with double quotes, not single ones"},
 
 	/* Characters that look like others, or like nothing */
@@ -97,12 +97,12 @@ const TextHabit text_habits[] = {
 	 "write the value itself in place of each placeholder, such as ?, :name or %s"},
 
 	/* Looking for the tables */
-	{HABIT_MISREAD, "show|desc|pragma|exec|sp_|.tables|.schema|\\d",
+	{HABIT_MISREAD, "show|describe|desc |pragma|exec|sp_|.tables|.schema|\\d",
 	 "^\\s*(?:show\\s+(?:(?:full|all|extended|terse)\\s+)?(?:tables?|columns|fields|databases|"
 	 "schemas|catalogs|views|index(?:es)?|keys|create)\\M|(?:desc|describe|pragma|\\.tables|"
 	 "\\.schema|(?:exec\\s+)?sp_(?:help|tables|columns))\\M|\\\\d)",
 	 "to see the tables and their columns, send SELECT guard.describe()"},
-	{HABIT_SYNTAX, "use", "^\\s*use\\s+\\w", "remove USE, and name each table as schema.table"},
+	{HABIT_SYNTAX, "use ", "^\\s*use\\s+\\w", "remove USE, and name each table as schema.table"},
 
 	/* Limiting rows */
 	{HABIT_SYNTAX, "percent", "\\mtop\\s*\\(?\\s*[0-9]+\\s*\\)?\\s*percent\\M",
@@ -117,7 +117,8 @@ const TextHabit text_habits[] = {
 	{HABIT_SYNTAX, "limit", "\\mlimit\\s+[0-9]+\\s+by\\M",
 	 "for LIMIT n BY x, compute row_number() OVER (PARTITION BY x ORDER BY ...) in a subquery and keep the rows up "
 	 "to n"},
-	{HABIT_SYNTAX, "sample", "(?:\\musing\\s+|\\m)sample\\s*\\(?\\s*[0-9]",
+	{HABIT_SYNTAX, "sample", "(?:\\musing\\s+|\\m)sample\\s*\\(?\\s*[0-9]|\\mtablesample\\s*(?:\\(|"
+	 "\\w+\\s*\\(\\s*[0-9.]+\\s*(?:percent|rows)\\M)",
 	 "for a sample of 10 percent write TABLESAMPLE BERNOULLI (10) after the table, and for one of 10 rows ORDER BY "
 	 "random() LIMIT 10"},
 
@@ -133,15 +134,15 @@ const TextHabit text_habits[] = {
 	/* Joins */
 	{HABIT_SYNTAX, "apply", "\\m(?:cross|outer)\\s+apply\\M",
 	 "for CROSS APPLY write CROSS JOIN LATERAL, and for OUTER APPLY LEFT JOIN LATERAL ... ON true"},
-	{HABIT_SYNTAX, "+", "\\(\\s*\\+\\s*\\)",
+	{HABIT_SYNTAX, "(+|( +", "\\(\\s*\\+\\s*\\)",
 	 "for FROM a, b WHERE a.x = b.y(+) write FROM a LEFT JOIN b ON a.x = b.y, and move every condition with (+) "
 	 "into the ON"},
-	{HABIT_SYNTAX, "semi|anti", "\\m(?:semi|anti)\\s+join\\M",
+	{HABIT_SYNTAX, "semi|anti", "(?<!\\m(?:as|(?:from|join)\\s+[\\w.]+)\\s+)\\m(?:semi|anti)\\s+join\\M",
 	 "for SEMI JOIN write WHERE EXISTS (SELECT ...), and for ANTI JOIN WHERE NOT EXISTS (SELECT ...)"},
 	{HABIT_SYNTAX, "asof", "\\masof\\s+(?:left\\s+)?join\\M",
 	 "for ASOF JOIN b ON a.t >= b.t write JOIN LATERAL (SELECT * FROM b WHERE a.t >= b.t ORDER BY b.t DESC LIMIT 1) "
 	 "b ON true, with the other conditions in that WHERE"},
-	{HABIT_SYNTAX, "view|array", "\\mlateral\\s+view\\M|\\marray\\s+join\\M",
+	{HABIT_SYNTAX, "lateral|array ", "\\mlateral\\s+view\\M|\\marray\\s+join\\M",
 	 "for LATERAL VIEW explode(x) or ARRAY JOIN x write CROSS JOIN LATERAL unnest(x) AS item, or LEFT JOIN ... ON "
 	 "true to keep rows with no items"},
 	{HABIT_SYNTAX, "offset", "\\mwith\\s+offset\\M",
@@ -151,9 +152,10 @@ const TextHabit text_habits[] = {
 	 "or generate_series(1, n) for LEVEL <= n"},
 
 	/* Grouping and windows */
-	{HABIT_SYNTAX, "all", "\\mgroup\\s+by\\s+all\\M(?=\\s*(?:$|[;)]|(?:order|having|limit|qualify|union|asc|desc)\\M))",
+	{HABIT_SYNTAX, " all",
+	 "\\mgroup\\s+by\\s+all\\M(?=\\s*(?:$|[;)]|(?:order|having|limit|qualify|union|asc|desc)\\M))",
 	 "for GROUP BY ALL, list the columns that are not aggregated, as in GROUP BY 1, 2"},
-	{HABIT_SYNTAX, "all", "\\morder\\s+by\\s+all\\M", "for ORDER BY ALL, list every column, as in ORDER BY 1, 2"},
+	{HABIT_SYNTAX, " all", "\\morder\\s+by\\s+all\\M", "for ORDER BY ALL, list every column, as in ORDER BY 1, 2"},
 	{HABIT_SYNTAX, "rollup|cube", "\\mwith\\s+(rollup|cube)\\M(?!\\s*(?:as\\M|\\())",
 	 "for GROUP BY a, b WITH <word> write GROUP BY <word> (a, b)"},
 	{HABIT_SYNTAX, "qualify", "\\mqualify\\s+(?!" AFTER_VALUE ")[\\w(]",
@@ -195,6 +197,14 @@ const TextHabit text_habits[] = {
 	 "\\(\\s*nolock\\s*\\)|\\m(?:use|force|ignore)\\s+index\\s*\\(|\\moption\\s*\\(\\s*(?:maxdop|"
 	 "maxrecursion|recompile)\\M",
 	 "remove the hint, such as WITH (NOLOCK) or USE INDEX"},
+	{HABIT_SYNTAX, "totals", "\\mwith\\s+totals\\M(?!\\s*(?:as\\M|\\())",
+	 "for GROUP BY a, b WITH TOTALS write GROUP BY GROUPING SETS ((a, b), ())"},
+	{HABIT_SYNTAX, "distribute|cluster|sort ", "\\m(?:distribute|cluster|sort)\\s+by\\M",
+	 "for SORT BY or CLUSTER BY write ORDER BY, and remove DISTRIBUTE BY"},
+	{HABIT_SYNTAX, "@", "\\m(?:declare|set)\\s+@\\w+",
+	 "there are no variables, so write the value itself where it is used"},
+	{HABIT_SYNTAX, "xml", "\\mfor\\s+xml\\s+path\\M",
+	 "for FOR XML PATH(''), which joins rows, write string_agg(x::text, '' ORDER BY y)"},
 
 	/* Dates */
 	{HABIT_SYNTAX, "quarter", "\\minterval\\s+(?:-?[0-9]+|'[^']*')\\s+quarter",
@@ -208,7 +218,7 @@ const TextHabit text_habits[] = {
 	 "put the unit inside the quotes, as in interval '2 weeks'"},
 	{HABIT_SYNTAX, "current_|localtime", "\\m(?:current_(?:date|time|timestamp)|localtime(?:stamp)?)\\s*\\(\\s*\\)",
 	 "write current_date and current_timestamp without parentheses"},
-	{HABIT_SYNTAX, "time", "(?<!(?:::|\\mas)\\s*)\\m(timestamp|time)\\s*\\(\\s*[a-z_'\"]",
+	{HABIT_SYNTAX, "time(|timestamp(", "(?<!(?:::|\\mas)\\s*)\\m(timestamp|time)\\s*\\(\\s*[a-z_'\"]",
 	 "for <word>(x) write x::<word>"},
 
 	/* Operators */
@@ -217,25 +227,27 @@ const TextHabit text_habits[] = {
 	 "text, so add ^ and $)"},
 	{HABIT_SYNTAX, "glob", "\\mglob\\s+'",
 	 "for GLOB write LIKE, with % for * and _ for ?, or a regular expression with ~ for [...]"},
-	{HABIT_SYNTAX, "like", "\\mi?like\\s+(any|all)\\s*\\(\\s*'[^']*'\\s*,",
+	{HABIT_SYNTAX, "like a", "\\mi?like\\s+(any|all)\\s*\\(\\s*'[^']*'\\s*,",
 	 "give LIKE <word> an array: <word> (ARRAY['a%', 'b%'])"},
 	{HABIT_SYNTAX, "unnest", "\\min\\s+unnest\\s*\\(",
 	 "for x IN UNNEST(list) write x = ANY (list), and for NOT IN x <> ALL (list)"},
-	{HABIT_SYNTAX, "div", "[\\w)]" NO_KEYWORD "\\s+div\\s+(?!" AFTER_VALUE ")\\w", "for a DIV b write div(a, b)"},
-	{HABIT_SYNTAX, "mod", "[\\w)]" NO_KEYWORD "\\s+mod\\s+(?!" AFTER_VALUE ")\\w", "for a MOD b write a % b"},
+	{HABIT_SYNTAX, " div ", "[\\w)]" NO_KEYWORD "\\s+div\\s+(?!" AFTER_VALUE ")[\\w(]", "for a DIV b write div(a, b)"},
+	{HABIT_SYNTAX, " mod ", "[\\w)]" NO_KEYWORD "\\s+mod\\s+(?!" AFTER_VALUE ")\\w", "for a MOD b write a % b"},
 	{HABIT_SYNTAX, "xor", "[\\w)']" NO_KEYWORD "\\s+xor\\s+(?!" AFTER_VALUE ")[\\w(]", "for a XOR b write (a) <> (b)"},
-	{HABIT_SYNTAX, "is", "\\mis\\s+(?:not\\s+)?['0-9]",
+	{HABIT_SYNTAX, " is ", "\\mis\\s+(?:not\\s+)?['0-9]",
 	 "for x IS 'a' write x = 'a', and for IS NOT x IS DISTINCT FROM 'a'"},
-	{HABIT_SYNTAX, "=", "[<>!]\\s+=", "write >=, <= and != without a space"},
+	{HABIT_MISREAD, "nocase", "\\mcollate\\s+nocase\\M",
+	 "for COLLATE NOCASE, compare lower(a) = lower(b) or order by lower(a)"},
+	{HABIT_SYNTAX, "< =|> =|! =", "[<>!] =", "write >=, <= and != without a space"},
 
 	/* Casts and other calls */
 	{HABIT_SYNTAX, "_cast", "\\m(?:try|safe)_cast\\s*\\([^;]*\\mas\\M",
 	 "for TRY_CAST or SAFE_CAST, test the text first, as in CASE WHEN x ~ '^-?[0-9]+$' THEN x::bigint END"},
 	{HABIT_SYNTAX, "signed", "\\mas\\s+(?:un)?signed\\s+int", "for CAST(x AS SIGNED INTEGER) write x::bigint"},
-	{HABIT_SYNTAX, "max", "\\mn?varchar\\s*\\(\\s*max\\s*\\)", "for varchar(max) write text"},
+	{HABIT_SYNTAX, "varchar", "\\mn?varchar\\s*\\(\\s*max\\s*\\)", "for varchar(max) write text"},
 	{HABIT_SYNTAX, "using", "\\musing\\s+(?:utf8\\w*|latin1|ascii)\\s*\\)", "for CONVERT(x USING utf8) write x::text"},
 	{HABIT_SYNTAX, "position", "\\mposition\\s*\\((?:(?!\\min\\M)[^(),])*,", "write position(needle IN haystack)"},
-	{HABIT_SYNTAX, "char", "(?:\\mselect|\\|\\||[(+=])\\s*char\\s*\\(\\s*[0-9]+\\s*\\)(?!\\s*')\\s*\\w*",
+	{HABIT_SYNTAX, "char(", "(?:\\mselect|\\|\\||[(+=])\\s*char\\s*\\(\\s*[0-9]+\\s*\\)(?!\\s*')\\s*\\w*",
 	 "for CHAR(65) write chr(65)"},
 
 	/* Arrays and JSON */
