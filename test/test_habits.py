@@ -121,6 +121,11 @@ def test_an_escaped_apostrophe(agent, string):
     assert advice == "write an apostrophe in a string by doubling it ('O''Brien'), not with a backslash."
 
 
+@pytest.mark.parametrize(("end", "advice"), [('items"}', "remove the quote"), ('"items', "close the quote")])
+def test_a_quote_that_is_left_open(agent, end, advice):
+    assert advice_on(agent, f"SELECT id FROM shop.{end}").startswith(advice)
+
+
 def test_a_column_that_is_named_like_a_unit_is_not_taken_for_it(agent):
     advice = advice_on(agent, "SELECT date_diff('year', sold_on, day) FROM shop.sales, CAST(now() AS date) day")
 

@@ -56,8 +56,8 @@ bool
 is_date_unit(const char *word)
 {
 	return unit_spelt(word) ||
-		   is_among_alternatives(word,
-								 "weekday|dw|dayofweek|dayofyear|dy|isoweek|isoyear|microsecond");
+		   is_among_alternatives(
+			   word, "d|m|weekday|dw|dayofweek|dayofyear|dy|isoweek|isoyear|microsecond");
 }
 
 static const Unit *

@@ -54,7 +54,7 @@ extern const TextHabit text_habits[];
 typedef struct Haystack
 {
 	char *folded;	 /* in lower case, with NON_ASCII for each byte outside ASCII */
-	pg_wchar *codes; /* one for each byte, so that offsets mean the same as in the text */
+	pg_wchar *codes; /* each character's, once for each of its bytes, to keep the text's offsets */
 	int length;
 } Haystack;
 

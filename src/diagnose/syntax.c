@@ -339,6 +339,16 @@ advise_on_habits(Mistake *mistake, const Window *window)
 	return is_garbled;
 }
 
+/* Whether the quote there is left over from a string that held the query. */
+static bool
+ends_envelope(const char *text, int offset)
+{
+	const char *rest = text + offset + 1;
+
+	return offset > 0 && text[offset] == '"' && rest[strspn(rest, " \t\r\n}]),")] == '\0' &&
+		   (is_word_char(text[offset - 1]) || strchr(";')", text[offset - 1]));
+}
+
 /* A guess from the place of the error, for when nothing else explains it. */
 static const char *
 fix_for_position(const Mistake *mistake, const char *plain, const char *at)
@@ -349,7 +359,8 @@ fix_for_position(const Mistake *mistake, const char *plain, const char *at)
 	int unclosed = open_parentheses(plain, at + strlen(at));
 
 	if (is_unterminated(mistake->error))
-		return CLOSE_THE_QUOTE;
+		return ends_envelope(mistake->text, mistake->location) ? "remove the quote after the query"
+															   : CLOSE_THE_QUOTE;
 	if (depth > 0 && (is_word_at(plain, at, "where") || is_word_at(plain, at, "from")))
 		return "a FROM or WHERE in parentheses needs its own SELECT; to aggregate only some rows "
 			   "write count(*) FILTER (WHERE condition), and likewise for sum(x)";

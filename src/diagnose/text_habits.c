@@ -11,8 +11,8 @@
 
 /* clang-format off */
 
-/* The first words of a query */
-#define SQL_START "[\\s(]*(?:select|explain|with\\s+(?:recursive\\s+)?\\S+\\s+as)\\M"
+/* The first words of a query.  Without the bound, looking ahead would take quadratic time. */
+#define SQL_START "[\\s(]{0,24}(?:select|explain|with\\s+(?:recursive\\s+)?\\S+\\s+as)\\M"
 
 /* Keywords that may follow a value, and so show that the word before is a name */
 #define AFTER_VALUE \
@@ -36,12 +36,16 @@ const TextHabit text_habits[] = {
 	 "send the SQL itself, not JSON that holds it"},
 	{HABIT_WRAPPER, "select|with", "(?c)^\\s*[A-Z][a-z']*[ ,!].*?[:.!?]\\s+(?=SELECT\\M|WITH\\M|select\\M)",
 	 "remove the prose, and send only the SQL"},
-	{HABIT_WRAPPER, "<|[", "^\\s*(?:(?:<[^<>]+>|\\[[a-z]+\\])\\s*)+(?=" SQL_START ")",
+	{HABIT_WRAPPER, "<|[", "^(?:\\s*(?:<[^<>]+>|\\[[a-z]+\\]))+(?=" SQL_START ")",
 	 "remove the tags round the query, and send only the SQL"},
 	{HABIT_WRAPPER, "\"|'", "^\\s*[\\w.]+\\s*[(=]\\s*(?:\\w+\\s*=\\s*)?f?[\"']+(" SQL_START ".*[^\"'])[\"']+[\\s);]*$",
 	 "send the SQL itself, not the code that holds it"},
 	{HABIT_WRAPPER, "\"|'|`", "^\\s*\\[?(?:\"+|'+|`+)(" SQL_START ".*[^\"'`])[\"'`]+[]\\s;.]*$",
 	 "remove the quotes or backticks round the whole query"},
+	{HABIT_WRAPPER, "select",
+	 "^\\s*?(?:[^a-z\\s(;#\\u00a0\\u200b\\ufeff\\uff21-\\uff5a]|##|\\([\"']|[a-z][a-z " ",']*:(?!:)).*?\\m(?="
+	 SQL_START ")",
+	 "remove what surrounds the query, and send only the SQL"},
 
 	/* Trailers */
 	{HABIT_TRAILER, "```", "```", "remove the Markdown code fence (```) and any prose, and send only the SQL"},
@@ -50,7 +54,9 @@ const TextHabit text_habits[] = {
 	{HABIT_TRAILER, ":",
 	 "(?:;\\s*[\\w*][\\w *]*|\\n[\\s*]*(?:sql ?result|result|answer|observation|explanation|" "output)\\**):(?!:)",
 	 "remove what follows the query, and send only the SQL"},
-	{HABIT_TRAILER, "this |the |these ", "(?c)(?:;|\\n\\n)\\s*(?:This|The|These) [a-z]",
+	{HABIT_TRAILER, "go|/|\\g|`", "(?:\\n\\s*(?:go|/)|\\\\g|(?<=^[^`]*)`)\\s*$",
+	 "remove what follows the query, and send only the SQL"},
+	{HABIT_TRAILER, "this |the |these ", "(?c)[;\\n]\\s*(?:This|The|These) [a-z]",
 	 "remove the prose, and send only the SQL"},
 
 	/* Escapes */
@@ -82,18 +88,19 @@ const TextHabit text_habits[] = {
 	{HABIT_MARKUP, NON_ASCII, "[\\u00a0\\u2000-\\u200f\\u2028\\u2029\\u202f\\u2060\\u3000\\ufeff]",
 	 "the text has non-breaking or invisible characters, so retype it with plain spaces"},
 	{HABIT_MARKUP, NON_ASCII, "[\\u3002\\uff0a\\uff0c\\uff0e\\uff1b-\\uff1e]",
-	 "write ASCII punctuation, such as , ; ( ) and =, not the full-width forms"},
-	{HABIT_MISREAD, NON_ASCII, "\\w+\\s*\\uff08|\\s\\uff08",
-	 "write ASCII punctuation, such as , ; ( ) and =, not the full-width forms"},
+	 "write ASCII characters, such as , ; ( ) and =, not their full-width forms"},
+	{HABIT_MISREAD, NON_ASCII, "(?:^|\\w+\\s*|[\\s(*'\"])[\\u3001\\uff01-\\uff5e]+",
+	 "write ASCII characters, such as , ; ( ) and =, not their full-width forms"},
 	{HABIT_MARKUP, NON_ASCII, "[\\u2260\\u2264\\u2265]", "write >=, <= and <> in ASCII"},
 	{HABIT_MARKUP, NON_ASCII, "[\\u00d7\\u00f7\\u2013\\u2014\\u2212]", "write -, * and / in ASCII"},
 
 	/* Comments and placeholders */
 	{HABIT_MISREAD, "#|//", "(?:(?:^|[,;])\\s*(?:#|//)|(?:#|//)[ \\t]*[a-z]+[ \\t]+(?!" AFTER_VALUE ")[a-z])[^\\n]*",
 	 "begin a comment with --"},
-	{HABIT_MISREAD, "?|:|%|{|@|<",
-	 "(?:[=<>(,]|\\m(?:i?like|limit|offset|between|and|in|from|join)\\s)\\s*(?:\\?(?![-|&#])|"
-	 ":\\w+|%(?:\\(\\w+\\))?[sd]\\M|\\$?\\{+\\s*\\w+\\s*\\}|(?<![<@])@[a-z]\\w*|<[a-z_]+>)",
+	{HABIT_MISREAD, "?|:|%|{|@|<|$",
+	 "(?:[=<>(,]|\\m(?:select|i?like|limit|offset|between|and|in|from|join)\\s)\\s*(?:\\?(?![-|"
+	 "&#])|:\\w+|%(?:\\(\\w+\\))?[sd]\\M|\\$?\\{+\\s*\\w+\\s*\\}|\\$[a-z]\\w*\\M(?!\\$)|(?<!<|"
+	 "select\\s+)@[a-z]\\w*|<[a-z][a-z_ ]*>)",
 	 "write the value itself in place of each placeholder, such as ?, :name or %s"},
 
 	/* Looking for the tables */
@@ -232,6 +239,7 @@ const TextHabit text_habits[] = {
 	{HABIT_SYNTAX, "unnest", "\\min\\s+unnest\\s*\\(",
 	 "for x IN UNNEST(list) write x = ANY (list), and for NOT IN x <> ALL (list)"},
 	{HABIT_SYNTAX, " div ", "[\\w)]" NO_KEYWORD "\\s+div\\s+(?!" AFTER_VALUE ")[\\w(]", "for a DIV b write div(a, b)"},
+	{HABIT_MISREAD, "//", "[\\w)]\\s*//\\s*[0-9(]", "for a // b write div(a, b)"},
 	{HABIT_SYNTAX, " mod ", "[\\w)]" NO_KEYWORD "\\s+mod\\s+(?!" AFTER_VALUE ")\\w", "for a MOD b write a % b"},
 	{HABIT_SYNTAX, "xor", "[\\w)']" NO_KEYWORD "\\s+xor\\s+(?!" AFTER_VALUE ")[\\w(]", "for a XOR b write (a) <> (b)"},
 	{HABIT_SYNTAX, " is ", "\\mis\\s+(?:not\\s+)?['0-9]",
@@ -261,9 +269,9 @@ const TextHabit text_habits[] = {
 	 "for x:key write x ->> 'key', or x #>> '{a,b}' for x:a.b, and put that in parentheses before a cast"},
 
 	/* Slips */
-	{HABIT_SLIP, "year|month|day|hour|minute|second",
-	 "(?<=[\\w)'\"]\\s*)(?<!\\m(?:order|group)\\s+)\\m(year|month|day|hour|minute|"
-	 "second)(?=\\s*(?:,|from\\M|;|$))",
+	{HABIT_SLIP, "year|month|day|hour|minute|second|char|filter|precision|window",
+	 "(?<=[\\w)'\"]\\s*)(?<!\\m(?:order|group)\\s+)\\m(year|month|day|hour|minute|second|char|"
+	 "character|filter|precision|window)(?=\\s*(?:,|from\\M|;|$))",
 	 "write AS <word>, since this keyword is no alias without AS"},
 	{HABIT_SLIP, "union|intersect|except",
 	 "(?<=\\m(?:order\\s+by|limit)\\M(?:[^();]|\\([^()]*\\))*)\\m(?:union|intersect|except)\\M",
@@ -271,11 +279,14 @@ const TextHabit text_habits[] = {
 	 "end"},
 	{HABIT_SLIP, ";", ";\\s*(?:(?:limit|offset|order|group|having|where|and|or|from|join|union)\\M|\\))",
 	 "remove the semicolon in the middle of the statement"},
-	{HABIT_SLIP, "select|from|where|join|limit|having|by",
-	 "(?c)(?:\\m(?:SELECT|FROM|WHERE|JOIN|LIMIT|HAVING|BY)[a-z0-9]\\w*|[a-z0-9](?:FROM|WHERE|"
-	 "JOIN|LIMIT|HAVING|GROUP|ORDER)\\s+\\w+)",
+	{HABIT_SLIP, "select|from", "(?c)(?:\\m(?:SELECT|FROM|WHERE|JOIN|LIMIT|HAVING|BY|AND)[a-z0-9]\\w*|\\*\\s*from\\w+|"
+	 "\\m(?:ORDER|GROUP)BY\\M|[a-z0-9](?:FROM|WHERE|JOIN|LIMIT|HAVING|GROUP|ORDER)\\s+\\w+)",
 	 "put a space between a keyword and the word next to it"},
-	{HABIT_SLIP, "#", "#(?![>-])", "begin a comment with --"},
+	{HABIT_SLIP, NON_ASCII, "\\w*(?:[a-z][\\u0391-\\u0458]|[\\u0391-\\u0458]+[a-z])\\S*\\s*\\w*",
+	 "a keyword has a Greek or Cyrillic letter, so retype it in ASCII"},
+	{HABIT_SLIP, "final", "(?<=\\m(?:from|join)\\s+[\\w.]+\\s+(?:as\\s+)?\\w+\\s+)final\\M(?!\\s+as\\M)",
+	 "remove FINAL"},
+	{HABIT_SLIP, "#|//", "#(?![>-])|//", "begin a comment with --"},
 	{0},
 };
 /* clang-format on */
