@@ -32,6 +32,7 @@
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #define A_CONST_VALUE(constant) ((Node *) &(constant)->val)
+#define A_CONST_IS_NULL(constant) IsA(&(constant)->val, Null)
 #define FLOAT_TEXT(value) strVal(value)
 #define TextPrefixOperator 3877 /* ^@ */
 
@@ -45,6 +46,7 @@ typedef void (*shmem_request_hook_type)(void);
 #define INSTALL_SHMEM_REQUEST_HOOK(hook, previous) (hook)()
 #else
 #define A_CONST_VALUE(constant) ((constant)->isnull ? NULL : (Node *) &(constant)->val)
+#define A_CONST_IS_NULL(constant) ((constant)->isnull)
 #define FLOAT_TEXT(value) (castNode(Float, value)->fval)
 #define DECONSTRUCT_FOREIGN_KEY(tuple, count, own, referenced) \
 	DeconstructFkConstraintRow(tuple, count, own, referenced, NULL, NULL, NULL, NULL, NULL)

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
+
 #include "diagnose/error_format.h"
 
 const char *
@@ -67,4 +69,26 @@ error_argument(const ErrorData *error, const char *format, int number)
 	if (!error->message || !error->message_id || strcmp(error->message_id, format) != 0)
 		return NULL;
 	return match_format(in_language_of(error, format), error->message, number);
+}
+
+char *
+message_in_english(const ErrorData *error)
+{
+	const char *format = error->message_id;
+	StringInfoData english;
+
+	if (!format)
+		return NULL;
+	initStringInfo(&english);
+	appendStringInfoString(&english, take_fixed_text(&format));
+	for (int number = 1; *format; number++)
+	{
+		const char *argument = error_argument(error, error->message_id, number);
+
+		if (!argument || format[1] != 's')
+			return NULL;
+		format += 2;
+		appendStringInfo(&english, "%s%s", argument, take_fixed_text(&format));
+	}
+	return english.data;
 }

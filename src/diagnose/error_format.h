@@ -15,6 +15,9 @@
  */
 extern char *error_argument(const ErrorData *error, const char *format, int number);
 
+/* The message as it would read in English, palloc'd; NULL if it cannot be matched likewise. */
+extern char *message_in_english(const ErrorData *error);
+
 /*
  * One of the server's phrases, translated as this error's message was; "english"
  * itself if it has no translation.  The result must not be changed or freed.

@@ -1,6 +1,8 @@
 /*
  * error_habits.c
  *		Habits that are known by the server's message.
+ *
+ * A trigger is matched against the whole message in English, and then against its format.
  */
 #include "postgres.h"
 
@@ -8,42 +10,42 @@
 
 /* clang-format off */
 const Habit error_habits[] = {
-	{HABIT_ARGUMENTS, "sum(boolean)", "for SUM(condition) write count(*) FILTER (WHERE condition)"},
-	{HABIT_ARGUMENTS, "avg(boolean)", "cast the condition: avg((condition)::int)"},
-	{HABIT_ARGUMENTS, "max(boolean)|min(boolean)", "write bool_or(x) or bool_and(x)"},
-	{HABIT_ARGUMENTS, "round(double precision, *|round(real, *|trunc(double precision, *|trunc(real, *",
-	 "cast the whole value to numeric to round to digits: round((x)::numeric, 2)"},
-	{HABIT_ARGUMENTS, "sum(text)|avg(text)|sum(character*|avg(character*|round(text*|abs(text)", "the value is text, so cast it: x::numeric"},
-	{HABIT_ARGUMENTS, "*extract(unknown, text)|*extract(unknown, character*|date_part(unknown, text)|date_trunc(unknown, text)|to_char(text, *|age(text*",
-	 "the value is text, so cast it: x::timestamp (x::interval for a duration), or parse it with to_date(x, 'YYYY-MM-DD')"},
-	{HABIT_ARGUMENTS, "*extract(unknown, integer)", "subtracting two dates already gives days, so remove the extract()"},
-	{HABIT_ARGUMENTS, "date(unknown, *", "for date('now', '-7 days') write current_date - interval '7 days'"},
-	{HABIT_ARGUMENTS, "string_agg(*", "cast the value and give a separator: string_agg(x::text, ', ')"},
-	{HABIT_ARGUMENTS, "*substring(date*|*substring(timestamp*|substr(date*|substr(timestamp*|left(date*|left(timestamp*",
-	 "take a part of a date with extract(year FROM x) or to_char(x, 'YYYY-MM')"},
-
-	{HABIT_OPERANDS, "* == *", "compare with =, not =="},
-	{HABIT_OPERANDS, "* <=> *", "for a <=> b write a IS NOT DISTINCT FROM b"},
-	{HABIT_OPERANDS, "boolean = integer|boolean <> integer|integer = boolean", "compare a boolean with true or false, not 1 or 0"},
-	{HABIT_OPERANDS, "text + text|text + unknown|unknown + text|character varying + unknown", "join strings with ||, or cast numbers that are stored as text: x::numeric"},
-	{HABIT_OPERANDS, "timestamp with time zone + integer|timestamp with time zone - integer|timestamp without time zone + integer|timestamp without time zone - integer",
-	 "add or subtract an interval, as in x - interval '7 days'"},
-	{HABIT_OPERANDS, "interval > integer|interval < integer|interval >= integer|interval <= integer|interval = integer", "compare with an interval, as in interval '30 days'"},
-
+	/* Aggregates and windows */
 	{HABIT_ERROR, "%s(*) must be used to call a parameterless aggregate function", "write count(*)"},
 	{HABIT_ERROR, "aggregate function calls cannot be nested*", "compute the inner aggregate in a subquery with its GROUP BY, and aggregate over that"},
-	{HABIT_ERROR, "aggregate functions are not allowed in %s", "put a condition on an aggregate in HAVING, or compute the aggregate in a subquery"},
+	{HABIT_ERROR, "aggregate functions are not allowed in %s",
+	 "compute the aggregate in a subquery, or test each group's aggregate in HAVING, and group only by plain values"},
 	{HABIT_ERROR, "window functions are not allowed in %s", "compute the window function in a subquery, and use its result outside"},
-	{HABIT_ERROR, "aggregate function calls cannot contain window*", "compute the window function in a subquery, and use its result outside"},
-	{HABIT_ERROR, "for SELECT DISTINCT, ORDER BY expressions*", "add the ORDER BY expression to the select list, or use GROUP BY and order by max() of it"},
+	{HABIT_ERROR, "aggregate function calls cannot contain window*|window function calls cannot be nested", "compute the inner window function in a subquery, and use its result outside"},
+	{HABIT_ERROR, "DISTINCT is not implemented for window functions|aggregate ORDER BY is not implemented for window functions|OVER is not supported for ordered-set aggregate %s",
+	 "compute this aggregate without OVER, in a subquery over the window's rows: (SELECT ... FROM t b WHERE b.key IS NOT DISTINCT FROM a.key), or joined and grouped by that key"},
+	{HABIT_ERROR, "set-returning functions are not allowed in %s", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, which repeats a row for each item"},
+	{HABIT_ERROR, "aggregate function calls cannot contain set-returning function calls", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, and aggregate item"},
+	{HABIT_ERROR, "in an aggregate with DISTINCT, ORDER BY expressions*", "order by the aggregate's own argument with any cast that it has, or remove the duplicates in a subquery"},
+
+	/* Units, which 14 words as "date units ... not recognized" */
+	{HABIT_ERROR, "*\"dayofweek\" not recognized*|*\"day_of_week\" not recognized*|*\"weekday\" not recognized*|*\"dw\" not recognized*",
+	 "for the day of the week write extract(dow FROM x), where Sunday is 0 and Saturday 6, and add 1 if Sunday is to be 1"},
+	{HABIT_ERROR, "*\"dayofweekiso\" not recognized*|*\"dayofweek_iso\" not recognized*|*\"isoweekday\" not recognized*", "write extract(isodow FROM x), where Monday is 1"},
+	{HABIT_ERROR, "*\"dayofyear\" not recognized*|*\"day_of_year\" not recognized*|*\"yearday\" not recognized*", "for the day of the year write extract(doy FROM x)"},
+	{HABIT_ERROR, "*\"dayofmonth\" not recognized*|*\"day_of_month\" not recognized*|*\"dd\" not recognized*", "call that unit day"},
+	{HABIT_ERROR, "*\"isoweek\" not recognized*|*\"weekiso\" not recognized*|*\"weekofyear\" not recognized*|*\"wk\" not recognized*", "call that unit week, which is ISO's and begins on Monday"},
+	{HABIT_ERROR, "*\"yyyy\" not recognized*|*\"yy\" not recognized*", "call that unit year"},
+	{HABIT_ERROR, "*\"year_month\" not recognized*", "for YEAR_MONTH write to_char(x, 'YYYYMM')::integer"},
+	{HABIT_ERROR, "*\"date\" not recognized*", "for the date of a timestamp write x::date"},
+	{HABIT_ERROR, "unit \"%s\" not recognized for type %s|*units \"%s\" not recognized", "use a unit such as year, quarter, month, week, day, hour, minute or second"},
+
+	/* Others */
+	{HABIT_ERROR, "for SELECT DISTINCT, ORDER BY expressions*", "write GROUP BY in place of DISTINCT, and order by min() of the expression, or max() if descending"},
+	{HABIT_ERROR, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause", "order by the result's column names, or put the whole in a subquery and order that"},
 	{HABIT_ERROR, "table name \"%s\" specified more than once", "give each use of a table an alias of its own"},
 	{HABIT_ERROR, "subquery in FROM must have an alias|VALUES in FROM must have an alias", "name the subquery: FROM (...) AS sub"},
-	{HABIT_ERROR, "more than one row returned by a subquery*", "compare with IN (subquery), or aggregate the subquery to one row"},
+	{HABIT_ERROR, "more than one row returned by a subquery*", "for = (subquery) write IN (subquery), or else filter or aggregate the subquery to one row"},
 	{HABIT_ERROR, "division by zero", "for a / b write a / nullif(b, 0)"},
-	{HABIT_ERROR, "argument of %s must be type %s, not type %s", "write a whole condition there, such as x <> 0 or x IS NOT NULL"},
-	{HABIT_ERROR, "%s types %s and %s cannot be matched", "cast the branches to one type, as in x::text"},
-	{HABIT_ERROR, "each %s query must have the same number of columns", "pad the shorter select list with NULL"},
-	{HABIT_ERROR, "date/time field value out of range*", "write a whole date as 'YYYY-MM-DD', and a month as a range of two dates"},
+	{HABIT_ERROR, "* must be type boolean, not type *", "write a whole condition there, such as x <> 0 for a number"},
+	{HABIT_ERROR, "%s types %s and %s cannot be matched", "check that these hold the same kind of value, and cast one to the other's type"},
+	{HABIT_ERROR, "each %s query must have the same number of columns", "select the same columns in the same order on both sides, with NULL for one that a side of a UNION lacks"},
+	{HABIT_ERROR, "date/time field value out of range*", "write a day that exists, as 'YYYY-MM-DD', and end a month with < the first day of the next"},
 	{HABIT_ERROR, "cross-database references are not implemented*", "name a table as schema.table, without the database"},
 	{HABIT_ERROR, "improper qualified name (too many dotted names)*",
 	 "name a table as schema.table and a column as table.column, and reach another table with JOIN ... ON"},

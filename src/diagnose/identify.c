@@ -93,11 +93,14 @@ wants_advice(const Subject *subject, const ErrorData *error, const Progress *pro
 static bool
 is_from_parser(const ErrorData *error, const Progress *progress)
 {
+	static const char *const analysis[] = {"parse_*", "analyze.c", NULL};
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
 
 	return !progress->facts &&
 		   (category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
-			category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INVALID_SCHEMA_NAME);
+			category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INVALID_SCHEMA_NAME ||
+			(category == ERRCODE_FEATURE_NOT_SUPPORTED && error->filename &&
+			 name_is_listed(error->filename, analysis)));
 }
 
 List *

@@ -20,6 +20,7 @@
 #include "diagnose/habits.h"
 #include "diagnose/mistake.h"
 #include "diagnose/references.h"
+#include "diagnose/resolve.h"
 #include "diagnose/sketch.h"
 #include "diagnose/syntax.h"
 #include "diagnose/types.h"
@@ -158,31 +159,23 @@ static void
 advise(Mistake *mistake)
 {
 	const ErrorData *error = mistake->error;
-	const char *type;
+	List *later;
+	ListCell *cell;
 
 	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
 		error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE && advise_on_text(mistake) &&
 		mistake->outline)
 		mistake->outline = sketch_of(mistake->text);
 
-	add_fix(mistake, habit_fix_for_error(error));
+	later = advise_on_types(mistake);
 	add_fix(mistake, habit_fix(HABIT_TYPE, error_argument(error, "type \"%s\" does not exist", 1)));
 	if (!mistake->outline)
 		return;
 
-	if ((type = error_argument(error, "invalid input value for enum %s: \"%s\"", 1)) != NULL)
-		advise_on_enum(mistake, type);
-	else if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
-		advise_on_quoted_column(mistake);
-	advise_on_operator(mistake);
 	advise_on_unknown_relations(mistake);
-
-	/* The server's own complaint comes first. */
-	if (error->sqlerrcode == ERRCODE_UNDEFINED_FUNCTION)
-		advise_on_calls(mistake);
 	advise_on_columns(mistake);
-	if (error->sqlerrcode != ERRCODE_UNDEFINED_FUNCTION)
-		advise_on_calls(mistake);
+	foreach(cell, later)
+		add_fix(mistake, lfirst(cell));
 }
 
 /* Whether the text would fail to parse again. */

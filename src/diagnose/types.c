@@ -1,214 +1,292 @@
 /*
  * types.c
- *		Advice on functions, operators and values whose types do not fit.
+ *		Advice on operators, calls and values whose types do not fit.
  *
- * The types are known only to the server's message, so they are read from
- * there.
+ * The server stops at the first such place.  This examines them all, from the
+ * inside out, and goes on from each with the type that its repair would give it.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/transam.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
-#include "utils/catcache.h"
-#include "utils/lsyscache.h"
-#include "utils/regproc.h"
-#include "utils/ruleutils.h"
-#include "utils/syscache.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/scansup.h"
+#include "utils/datetime.h"
 
-#include "advice/offer.h"
-#include "advice/wording.h"
 #include "base/names.h"
+#include "diagnose/calls.h"
 #include "diagnose/error_format.h"
 #include "diagnose/fixes.h"
 #include "diagnose/habits.h"
+#include "diagnose/literals.h"
+#include "diagnose/remedy.h"
+#include "diagnose/reported_types.h"
+#include "diagnose/resolve.h"
 #include "diagnose/types.h"
 
-#define MAX_SIGNATURES 4
-#define MAX_CALLS_EXAMINED 200
+/* Past either limit, only the place that the server complained of is examined. */
+#define MAX_NODES_EXAMINED 5000
+#define MAX_WRONG_SITES 24
 
-List *
-functions_named(const char *name)
+#define MAX_CALLS_SKETCHED 200
+
+typedef struct Walk
 {
-	CatCList *found = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	List *functions = NIL;
+	Survey survey;
+	const Scope *scope;
+	int nodes;
+	int wrong_sites;
+} Walk;
 
-	for (int i = 0; i < found->n_members; i++)
-		functions =
-			lappend_oid(functions, ((Form_pg_proc) GETSTRUCT(&found->members[i]->tuple))->oid);
-	ReleaseSysCacheList(found);
-	return functions;
-}
-
-/* The "name(types)" that the error is about, without its schema; or NULL. */
-static char *
-signature_in(const ErrorData *error, const char *name)
+static bool
+has_rejected_operand(const Survey *survey, const Site *site)
 {
-	char *signature = error_argument(error, "function %s does not exist", 1);
-
-	if (!signature)
-		signature = error_argument(error, "function %s is not unique", 1);
-	return signature ? strstr(signature, psprintf("%s(", name)) : NULL;
-}
-
-static const char *
-list_signatures(const Mistake *mistake, const FuncCall *call, const char *name)
-{
-	List *fitting = NIL;
-	List *others = NIL;
 	ListCell *cell;
 
-	foreach(cell, functions_named(name))
-	{
-		Oid function = lfirst_oid(cell);
-		List **list = get_func_nargs(function) == list_length(call->args) ? &fitting : &others;
-
-		if (function_verdict(mistake->policy, function) != FUNCTION_FORBIDDEN)
-			*list = lappend(*list, format_procedure(function));
-	}
-	if (!fitting && !others)
-		return NULL;
-	return psprintf(
-		"%s to fit %s", fitting ? "cast the arguments" : "change the number of arguments",
-		join_words(list_truncate(fitting ? fitting : others, MAX_SIGNATURES), "or", 300));
-}
-
-void
-advise_on_calls(Mistake *mistake)
-{
-	int code = mistake->error->sqlerrcode;
-	ListCell *cell;
-
-	foreach(cell, mistake->outline->calls)
-	{
-		const FuncCall *call = lfirst(cell);
-		const char *name = strVal(llast(call->funcname));
-		const char *fix = NULL;
-
-		CHECK_FOR_INTERRUPTS();
-		if (!has_room_for_fix(mistake))
-			break;
-		if (call->location >= 0 && call->location == mistake->location &&
-			(code == ERRCODE_UNDEFINED_FUNCTION || code == ERRCODE_AMBIGUOUS_FUNCTION))
-		{
-			if (!(fix = habit_fix(HABIT_ARGUMENTS, signature_in(mistake->error, name))) &&
-				!(fix = habit_fix_for_call(call)))
-				fix = list_signatures(mistake, call, name);
-		}
-		else if (foreach_current_index(cell) < MAX_CALLS_EXAMINED && !functions_named(name))
-			fix = habit_fix_for_call(call);
-		add_fix(mistake, fix);
-	}
-}
-
-static const char *
-operand_text(const Node *operand)
-{
-	if (operand && IsA(operand, ColumnRef) && IsA(llast(((ColumnRef *) operand)->fields), String))
-		return NameListToQuotedString(((ColumnRef *) operand)->fields);
-	return "(...)";
+	foreach(cell, site->operands)
+		if (((Operand *) lfirst(cell))->node == survey->inference.rejected)
+			return true;
+	return false;
 }
 
 static bool
-is_text_type(const char *type)
+is_culprit(const Survey *survey, const Site *site)
 {
-	static const char *const text_types[] = {"text", "character*", "name", NULL};
-
-	return name_is_listed(type, text_types);
-}
-
-static const char *
-cast_to_write(const A_Expr *operation, const char *left, const char *operator, const char * right)
-{
-	const char *left_operand = operand_text(operation->lexpr);
-	const char *right_operand = operand_text(operation->rexpr);
-
-	if (strchr(operator, '~'))
-		return psprintf(
-			"only text can be matched with a pattern, so write %s::text%s", left_operand,
-			strncmp(left, "date", 4) == 0 || strncmp(left, "timestamp", 9) == 0
-				? ", which reads 'YYYY-MM-DD', or better compare it with a range of dates"
-				: "");
-	if (strchr(operator, '>') && strlen(operator) > 1 && strchr("-#@", operator[0]))
-		return psprintf("cast it to JSON: %s::jsonb", left_operand);
-	if (is_text_type(left) && (is_text_type(right) || strcmp(right, "unknown") == 0))
-		return psprintf("the values are text, so cast them to what they hold, as in %s::numeric, "
-						"::date or ::interval",
-						left_operand);
-	if (strcmp(left, "unknown") == 0 || strcmp(right, "unknown") == 0)
-		return NULL;
-	if (operation->rexpr && IsA(operation->rexpr, ColumnRef) && operation->lexpr &&
-		IsA(operation->lexpr, ColumnRef))
-		return psprintf("check that %s and %s hold the same kind of value, and if so write %s::%s",
-						left_operand, right_operand,
-						is_text_type(left) ? left_operand : right_operand,
-						is_text_type(left) ? right : left);
-	if (is_text_type(left))
-		return psprintf("write the value in single quotes, or cast: %s::%s", left_operand, right);
-	return psprintf("cast one side to the other's type: %s::%s", right_operand, left);
-}
-
-void
-advise_on_operator(Mistake *mistake)
-{
-	const char *operands = error_argument(mistake->error, "operator does not exist: %s", 1);
-	const char *start = operands ? operands + strcspn(operands, "+-*/<>=~!@#%^&|?") : NULL;
-	const char *end = start ? strchr(start, ' ') : NULL;
+	const Mistake *mistake = survey->inference.mistake;
+	bool is_unmatched =
+		site->kind == SITE_CHOICE && mistake->error->sqlerrcode == ERRCODE_DATATYPE_MISMATCH;
 	ListCell *cell;
 
-	if (!end || start == operands)
-		return;
-	foreach(cell, mistake->outline->operations)
-	{
-		const A_Expr *operation = lfirst(cell);
-		const char *fix;
+	foreach(cell, is_unmatched ? site->operands : NIL)
+		if (exprLocation(((Operand *) lfirst(cell))->node) == mistake->location)
+			return true;
+	return has_rejected_operand(survey, site) ||
+		   (site->location >= 0 && site->location == mistake->location);
+}
 
-		CHECK_FOR_INTERRUPTS();
-		if (operation->location != mistake->location)
-			continue;
-		fix = habit_fix(HABIT_OPERANDS, operands);
-		add_fix(mistake, fix ? fix
-							 : cast_to_write(operation, pnstrdup(operands, start - 1 - operands),
-											 pnstrdup(start, end - start), end + 1));
+/* A string takes the type of what it is compared with, or is a choice for. */
+static void
+take_rejecting_type(const ErrorData *error, Site *site)
+{
+	static const char *const alike[] = {"=",  "<>",		 "<",	   "<=",	   ">",
+										">=", "between", "choice", "greatest", NULL};
+	Oid type = name_is_listed(site->name, alike) ? rejecting_type(error) : InvalidOid;
+	ListCell *cell;
+
+	foreach(cell, site->operands)
+	{
+		Operand *operand = lfirst(cell);
+
+		if (!OidIsValid(operand->type) && !operand->is_quantified)
+			operand->type = type;
 	}
 }
 
-void
-advise_on_quoted_column(Mistake *mistake)
+/* A string that is nearly a label is a slip, and no reason to cast the enum. */
+static bool
+has_misspelt_label(const Site *site)
 {
-	ListCell *relation;
 	ListCell *cell;
 
-	foreach(relation, mistake->location < 0 ? NIL : mistake->relations)
-		foreach(cell, columns_to_offer(mistake->policy, lfirst_oid(relation)))
-		{
-			const char *name = ((Column *) lfirst(cell))->name;
-			const char *string = quote_literal_cstr(name);
+	foreach(cell, site->operands)
+	{
+		const Operand *operand = lfirst(cell);
 
-			if (strncmp(mistake->text + mistake->location, string, strlen(string)) == 0)
-				add_fix(mistake, psprintf("for the column write %s, as single quotes make a string",
-										  quote_identifier(name)));
-		}
+		if (OidIsValid(operand->wanted) && is_misspelt_label(string_in(operand->node), operand->wanted))
+			return true;
+	}
+	return false;
 }
 
-void
-advise_on_enum(Mistake *mistake, const char *type_name)
+static void
+repair_strings(Survey *survey, const Site *site)
 {
-	ListCell *relation;
 	ListCell *cell;
 
-	foreach(relation, mistake->relations)
-		foreach(cell, usable_columns(mistake->policy, lfirst_oid(relation)))
-		{
-			Oid type = enum_type_within(((Column *) lfirst(cell))->type);
+	foreach(cell, site->operands)
+	{
+		const Operand *operand = lfirst(cell);
 
-			if (OidIsValid(type) && strcmp(format_type_be(type), type_name) == 0)
-			{
-				add_fix(mistake, psprintf("use %s", join_words(enum_literals(type), "or", 600)));
-				return;
-			}
-		}
+		survey->is_culprit = operand->node == survey->inference.rejected;
+		if (OidIsValid(operand->wanted))
+			(void) add_advice(survey,
+							  fix_for_string(survey->inference.mistake, string_in(operand->node),
+											 operand->wanted, survey->is_culprit));
+	}
+}
+
+static bool
+has_bad_string(const Site *site)
+{
+	ListCell *cell;
+
+	foreach(cell, site->operands)
+		if (OidIsValid(((Operand *) lfirst(cell))->wanted))
+			return true;
+	return false;
+}
+
+static void
+repair(Survey *survey, Site *site)
+{
+	if (site->kind == SITE_CALL && !has_bad_string(site))
+		repair_call(survey, site);
+	else if (has_misspelt_label(site) || !apply_remedy(survey, site))
+		repair_strings(survey, site);
+}
+
+/* The server learns of a wrong unit only as the query runs. */
+static const char *
+fix_for_unit(const FuncCall *call)
+{
+	static const char *const functions[] = {"extract", "date_part", "date_trunc", NULL};
+	const char *unit = call->args ? string_in(linitial(call->args)) : NULL;
+	char *folded;
+	int field;
+
+	if (!unit || !name_is_listed(strVal(llast(call->funcname)), functions))
+		return NULL;
+	folded = downcase_truncate_identifier(unit, (int) strlen(unit), false);
+	if (DecodeUnits(0, folded, &field) != UNKNOWN_FIELD ||
+		DecodeSpecial(0, folded, &field) != UNKNOWN_FIELD)
+		return NULL;
+	return habit_fix(HABIT_ERROR, psprintf("unit \"%s\" not recognized", folded));
+}
+
+/* Mistakes that do not depend on the types of the operands. */
+static void
+examine_form(Survey *survey, const Site *site)
+{
+	const Mistake *mistake = survey->inference.mistake;
+
+	if (IsA(site->node, FuncCall))
+	{
+		if (has_stray_within_group((FuncCall *) site->node))
+			repair_within_group(survey, (FuncCall *) site->node);
+		(void) add_advice(survey, fix_for_unit((FuncCall *) site->node));
+	}
+	else if (IsA(site->node, TypeCast) && !OidIsValid(find_type(((TypeCast *) site->node)->typeName)))
+	{
+		const TypeName *name = ((TypeCast *) site->node)->typeName;
+
+		survey->is_culprit = name->location == mistake->location;
+		(void) add_advice(survey, fix_for_type_name(mistake, name));
+	}
+}
+
+static void
+examine_site(Walk *walk, Site *site)
+{
+	Survey *survey = &walk->survey;
+	const ErrorData *error = survey->inference.mistake->error;
+
+	survey->location = site->location >= 0
+						   ? site->location
+						   : exprLocation(((Operand *) linitial(site->operands))->node);
+	survey->is_culprit = is_culprit(survey, site);
+	if (IsA(site->node, A_Expr) && is_doubled_equals((A_Expr *) site->node))
+		add_replacement(survey, (Edit){{site->location, site->location + 2}, "="}, NULL);
+
+	type_operands(&survey->inference, site);
+	if (has_rejected_operand(survey, site))
+		take_rejecting_type(error, site);
+	else if (survey->is_culprit)
+		take_reported_types(error, site);
+	judge_site(&survey->inference, site);
+	if (site->is_wrong)
+	{
+		walk->wrong_sites++;
+		repair(survey, site);
+	}
+	examine_form(survey, site);
+}
+
+static bool
+is_worth_examining(Walk *walk, const Node *node)
+{
+	int location = walk->survey.inference.mistake->location;
+
+	return (++walk->nodes <= MAX_NODES_EXAMINED && walk->wrong_sites < MAX_WRONG_SITES) ||
+		   (IsA(node, A_Expr) && ((const A_Expr *) node)->location == location) ||
+		   (IsA(node, FuncCall) && ((const FuncCall *) node)->location == location);
+}
+
+static bool
+survey_walker(Node *node, Walk *walk)
+{
+	Inference *inference = &walk->survey.inference;
+	const Mistake *mistake = inference->mistake;
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!node || (IsA(node, SelectStmt) && node != (Node *) walk->scope->select) ||
+		IsA(node, WithClause))
+		return false;
+	if (string_in(node) && mistake->location >= 0 && exprLocation(node) == mistake->location &&
+		ERRCODE_TO_CATEGORY(mistake->error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
+		inference->rejected = node;
+
+	(void) raw_expression_tree_walker(node, survey_walker, walk);
+	foreach(cell, is_worth_examining(walk, node) ? sites_of(mistake->outline, walk->scope, node) : NIL)
+	{
+		Site *site = lfirst(cell);
+
+		examine_site(walk, site);
+		if (!IsA(node, SubLink) && (!IsA(node, CaseExpr) || site->kind == SITE_CHOICE))
+			assume_type(inference, node, site->result);
+	}
+	return false;
+}
+
+/* A sketch has only the names of its calls. */
+static void
+examine_sketched_calls(Survey *survey, const Outline *sketch)
+{
+	ListCell *cell;
+
+	foreach(cell, list_truncate(list_copy(sketch->calls), MAX_CALLS_SKETCHED))
+	{
+		const FuncCall *call = lfirst(cell);
+
+		survey->location = foreach_current_index(cell);
+		if (!functions_named(strVal(llast(call->funcname))))
+			(void) add_advice(survey, habit_fix_for_call(call));
+	}
+}
+
+/* For where no site has an answer. */
+static const char *
+fix_from_message(const Mistake *mistake, const Node *rejected)
+{
+	const ErrorData *error = mistake->error;
+	const char *fix =
+		rejected ? fix_for_string(mistake, string_in(rejected), rejecting_type(error), true) : NULL;
+
+	if (!fix)
+		fix = habit_fix(HABIT_ERROR, message_in_english(error));
+	return fix ? fix : habit_fix_for_error(error);
+}
+
+List *
+advise_on_types(Mistake *mistake)
+{
+	const Outline *outline = mistake->outline;
+	Walk walk = {.survey = {.inference = {mistake}}};
+	List *fixes;
+	ListCell *cell;
+
+	/* A subquery's scope follows that of the query which uses its values. */
+	for (int i = outline && outline->statements ? list_length(outline->scopes) : 0; i-- > 0;)
+	{
+		walk.scope = list_nth(outline->scopes, i);
+		(void) survey_walker((Node *) walk.scope->select, &walk);
+	}
+	if (outline && !outline->statements)
+		examine_sketched_calls(&walk.survey, outline);
+
+	fixes = fixes_of(&walk.survey, true);
+	foreach(cell, fixes)
+		add_fix(mistake, lfirst(cell));
+	if (!fixes)
+		add_fix(mistake, fix_from_message(mistake, walk.survey.inference.rejected));
+	return fixes_of(&walk.survey, false);
 }

@@ -1,0 +1,38 @@
+/*
+ * operand.h
+ *		What an operand seems to hold, by its type and by how it is written.
+ *
+ * A remedy asks for its operands by these words.
+ *
+ *	By type:		text, number, integer, bigint, float, boolean, date, timestamp, time,
+ *					interval, json, enum, array, text_array, uuid, and "any" for all
+ *	By form:		text_column, number_column, json_field (a -> b), json_text (a ->> b),
+ *					concatenation, days (date - date), age, year_start and month_start
+ *					(date_trunc), cast_string ('a'::int), strings (ARRAY['a'])
+ *	Numbers:		constant, whole_constant, month_number, unix_seconds,
+ *					unix_milliseconds, bare_date (2025-03-01), compact_date (20250301)
+ *	Strings:		string, number_string, day_string, time_string, date_prefix
+ *					('2025-03%'), offset ('-7 days'), zone, date_picture ('yyyy-MM'),
+ *					number_picture ('990.00')
+ *	Either:			year (2025), month (202503, '2025-03'), and the constant itself, a
+ *					string in its quotes and with "_" for a blank
+ */
+#ifndef GUARD_OPERAND_H
+#define GUARD_OPERAND_H
+
+#include "diagnose/inference.h"
+#include "diagnose/written_date.h"
+
+/* A List of those words, as C strings.  The operand must be typed.  Reads the catalogs. */
+extern List *words_for_operand(Inference *inference, const Operand *operand);
+
+/* Whether a List of C strings has one of the blank-separated alternatives, in any case. */
+extern bool has_any_word(List *words, const char *alternatives);
+
+/* Whether the operand is a year, a month, or any of the forms of a day above. */
+extern bool date_in_operand(const char *text, const Operand *operand, WrittenDate *date);
+
+/* A picture such as .NET's 'yyyy-MM' as to_char() takes it, palloc'd; NULL if it is none. */
+extern char *to_char_picture(const char *picture);
+
+#endif /* GUARD_OPERAND_H */
