@@ -72,7 +72,6 @@ const Remedy call_remedies[] = {
 	{"count", {"any", "any", "..."}, .whole = "count(DISTINCT ($*)) FILTER (WHERE ($*) IS NOT NULL)"},
 	{"string_agg", {"text"}, {"$_, ','"}},
 	{"string_agg", {"any"}, {"$_::text, ','"}},
-	{"percentile_cont", {"any", "constant"}, .whole = "percentile_cont($2) WITHIN GROUP (ORDER BY $1)"},
 	{"percentile_cont", {"constant", DATES}, .remark = "for dates write percentile_disc, which picks one of them"},
 
 	/* Others */

@@ -19,6 +19,7 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "aggregate function calls cannot contain window*|window function calls cannot be nested", "compute the inner window function in a subquery, and use its result outside"},
 	{HABIT_ERROR, "DISTINCT is not implemented for window functions|aggregate ORDER BY is not implemented for window functions|OVER is not supported for ordered-set aggregate %s",
 	 "compute this aggregate without OVER, in a subquery over the window's rows: (SELECT ... FROM t b WHERE b.key IS NOT DISTINCT FROM a.key), or joined and grouped by that key"},
+	{HABIT_ERROR, "WITHIN GROUP is required for ordered-set aggregate %s", "write the value after the call, as in percentile_cont(0.5) WITHIN GROUP (ORDER BY x)"},
 	{HABIT_ERROR, "set-returning functions are not allowed in %s", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, which repeats a row for each item"},
 	{HABIT_ERROR, "aggregate function calls cannot contain set-returning function calls", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, and aggregate item"},
 	{HABIT_ERROR, "in an aggregate with DISTINCT, ORDER BY expressions*", "order by the aggregate's own argument with any cast that it has, or remove the duplicates in a subquery"},

@@ -176,7 +176,7 @@ fix_for_type_name(const Mistake *mistake, const TypeName *name)
 
 		ReleaseSysCache(tuple);
 		if (is_meant)
-			return psprintf("for %s write %s", NameListToQuotedString(name->names),
+			return psprintf("for the type %s write %s", NameListToQuotedString(name->names),
 							type_to_write(lfirst_oid(cell)));
 	}
 	return habit_fix(HABIT_TYPE, typed);
