@@ -204,7 +204,7 @@ list_signatures(const Survey *survey, const Site *site)
 					join_words(list_truncate(signatures, MAX_SIGNATURES), "or", 300));
 }
 
-void
+bool
 repair_call(Survey *survey, Site *site)
 {
 	const FuncCall *call = (FuncCall *) site->node;
@@ -213,9 +213,9 @@ repair_call(Survey *survey, Site *site)
 	if (!site->is_wrong || apply_remedy(survey, site) ||
 		(!is_moved && add_advice(survey, habit_fix_for_call(call))) ||
 		convert_arguments(survey, site))
-		return;
-	if (!call_candidates(((FuncCall *) site->node)->funcname, list_length(site->operands)))
-		(void) add_advice(survey, list_signatures(survey, site));
+		return true;
+	return !call_candidates(((FuncCall *) site->node)->funcname, list_length(site->operands)) &&
+		   add_advice(survey, list_signatures(survey, site));
 }
 
 void

@@ -12,9 +12,9 @@
 /*
  * For a call that was judged wrong, adds the first that serves of: the function's schema, a
  * remedy, another dialect's habit, casts of the arguments, and the signatures.  Sets the
- * site's result if the call is rewritten.
+ * site's result if the call is rewritten.  False if its arguments are left without advice.
  */
-extern void repair_call(Survey *survey, Site *site);
+extern bool repair_call(Survey *survey, Site *site);
 
 /* For a call that has_stray_within_group(), moves the ORDER BY into its parentheses. */
 extern void repair_within_group(Survey *survey, const FuncCall *call);

@@ -36,6 +36,14 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "*\"date\" not recognized*", "for the date of a timestamp write x::date"},
 	{HABIT_ERROR, "unit \"%s\" not recognized for type %s|*units \"%s\" not recognized", "use a unit such as year, quarter, month, week, day, hour, minute or second"},
 
+	/* Values */
+	{HABIT_ERROR, "*not supported for type date|date units \"%s\" not supported", "a date has no time of day, so take that unit from a timestamp"},
+	{HABIT_ERROR, "invalid input syntax for type date:*|invalid input syntax for type timestamp*", "write a date as 'YYYY-MM-DD', and read text of another form with to_date(x, 'DD/MM/YYYY') or the like"},
+	{HABIT_ERROR, "invalid input syntax for type interval:*", "write an interval as '1 year 2 months 3 days', with 3 months for a quarter, and a computed one as n * interval '1 day'"},
+	{HABIT_ERROR, "invalid input syntax for type boolean:*", "a boolean is true or false"},
+	{HABIT_ERROR, "could not identify an equality operator for type json", "to group or compare JSON write x::jsonb"},
+	{HABIT_ERROR, "op ANY/ALL (array) requires array on right side", "ANY takes an array: test a JSON list with x @> '[\"a\"]', and a list of values with IN"},
+
 	/* Others */
 	{HABIT_ERROR, "for SELECT DISTINCT, ORDER BY expressions*", "write GROUP BY in place of DISTINCT, and order by min() of the expression, or max() if descending"},
 	{HABIT_ERROR, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause", "order by the result's column names, or put the whole in a subquery and order that"},

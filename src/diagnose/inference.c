@@ -287,7 +287,7 @@ judge_string(Inference *inference, Site *site, Operand *operand, Oid wanted)
 {
 	if (operand->is_quantified)
 		wanted = get_array_type(wanted);
-	if (!is_bad_value(inference, operand->node, wanted))
+	if (operand->type != UNKNOWNOID || !is_bad_value(inference, operand->node, wanted))
 		return;
 	operand->wanted = wanted;
 	note_misfit(site, operand);

@@ -41,6 +41,7 @@ static const struct
 	{INTERVALOID, {"interval"}},
 	{JSONOID, {"json"}},
 	{JSONBOID, {"json"}},
+	{MONEYOID, {"money"}},
 	{UUIDOID, {"uuid"}},
 };
 
@@ -209,6 +210,7 @@ note_string(List **words, const char *string)
 		 strlen(string) > day_length && strchr(string, ':') &&
 			 read_written_date(pnstrdup(string, day_length), &date),
 		 "time_string");
+	note(words, *string && !strchr("{[\"", *string), "word");
 	note(words, is_offset(string), "offset");
 	note(words,
 		 pg_strcasecmp(string, "UTC") == 0 ||

@@ -5,15 +5,15 @@
  * A remedy asks for its operands by these words.
  *
  *	By type:		text, number, integer, bigint, float, boolean, date, timestamp, time,
- *					interval, json, enum, array, text_array, uuid, and "any" for all
+ *					interval, json, enum, array, text_array, uuid, money, and "any" for all
  *	By form:		text_column, number_column, json_field (a -> b), json_text (a ->> b),
  *					concatenation, days (date - date), age, year_start and month_start
  *					(date_trunc), cast_string ('a'::int), strings (ARRAY['a'])
  *	Numbers:		constant, whole_constant, month_number, unix_seconds,
  *					unix_milliseconds, bare_date (2025-03-01), compact_date (20250301)
- *	Strings:		string, number_string, day_string, time_string, date_prefix
- *					('2025-03%'), offset ('-7 days'), zone, date_picture ('yyyy-MM'),
- *					number_picture ('990.00')
+ *	Strings:		string, word (not meant as JSON), number_string, day_string,
+ *					time_string, date_prefix ('2025-03%'), offset ('-7 days'), zone,
+ *					date_picture ('yyyy-MM'), number_picture ('990.00')
  *	Either:			year (2025), month (202503, '2025-03'), and the constant itself, a
  *					string in its quotes and with "_" for a blank
  */

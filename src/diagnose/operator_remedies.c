@@ -18,9 +18,6 @@
 #define JSON_OPERATORS "-> ->> #> #>> @> <@ ? ?| ?& @? @@"
 #define DATES "date timestamp"
 
-#define DECIMALS "as ::integer would fail on a decimal"
-#define IF_ALIKE "if both hold the same kind of value"
-
 /* clang-format off */
 const Remedy operator_remedies[] = {
 	/* Other dialects' operators, and slips of precedence */
@@ -35,8 +32,11 @@ const Remedy operator_remedies[] = {
 	{COMPARE " choice", {"json_field", "boolean date timestamp time interval uuid enum"}, {"$_.text::$2.type"}},
 	{ARITHMETIC, {"json_field", "json_field"}, {"$_.text::numeric", "$_.text::numeric"}},
 	{MATCH, {"json", "string text"}, {"$_.text"}},
-	{COMPARE, {"json", "text number boolean"}, .remark = "compare one field of the JSON, as text: $1 ->> 'key'"},
+	{COMPARE, {"json", "text word number boolean"}, .remark = "compare one field of the JSON, as text: $1 ->> 'key'"},
+	{"@>", {"json_field", "word"}, {NULL, "to_jsonb($_::text)"}},
+	{"+ * /", {"number", "json"}, .remark = "put a JSON field in parentheses and cast it: ($2 ->> 'key')::numeric"},
 	{JSON_OPERATORS, {"text json", "any"}, {"$_::jsonb"}},
+	{EQUAL, {"json", "json string"}, {"$_::jsonb", "$_::jsonb"}},
 
 	/* Arrays */
 	{"=", {"any", "array"}, .whole = "$1 = ANY ($2)"},
@@ -71,6 +71,7 @@ const Remedy operator_remedies[] = {
 	{"+ -", {DATES, "number"}, {NULL, "$_ * interval '1 day'"}, .remark = "if the number counts days"},
 	{"+ -", {"text", "interval"}, {"$_::timestamp"}, .remark = "or ::interval if the text is a duration"},
 	{"-", {DATES, "text"}, {NULL, "$_::$1.type"}, .remark = "or ::interval if the text is a duration"},
+	{COMPARE, {"time", "number"}, {"extract(hour FROM $_)"}, .remark = "if the number is an hour"},
 	{COMPARE, {"age", "number"}, {"extract(year FROM $_)"}, .remark = "if the number counts years"},
 	{COMPARE, {"days", "offset"}, {"$_ * interval '1 day'"}},
 	{COMPARE " + - choice greatest", {"interval", "number"}, {NULL, "$_ * interval '1 day'"}, .remark = "if the number counts days"},
@@ -83,12 +84,14 @@ const Remedy operator_remedies[] = {
 	{ARITHMETIC, {"boolean", "boolean"}, {"$_::integer", "$_::integer"}},
 
 	/* Numbers, and text that holds them */
-	{COMPARE " choice", {"json_text", "number"}, {"$_::numeric"}, .remark = DECIMALS},
+	{COMPARE " choice", {"json_text", "number"}, {"$_::numeric"}, .remark = "as ::integer would fail on a decimal"},
+	{COMPARE, {"text", "year"}, {"$_::numeric"}, .remark = "or left($1, 4)::integer if the text is a date"},
 	{EQUAL, {"text_column", "whole_constant"}, {NULL, "$_.quoted"}, .remark = "or cast $1::numeric if it may have leading zeros or decimals"},
-	{EQUAL, {"text_column", "number_column"}, {"$_::numeric"}, .remark = IF_ALIKE},
+	{EQUAL, {"text_column", "number_column"}, {"$_::numeric"}, .remark = "if the text holds the same numbers, and otherwise join on other columns"},
 	{COMPARE " " ARITHMETIC " greatest", {"text", "number"}, {"$_::numeric"}},
 	{"choice", {"text", "constant"}, {"$_::numeric"}, .remark = "or quote the number if text is wanted"},
 	{COMPARE " " ARITHMETIC " choice", {"integer", "number_string"}, {NULL, "$_::numeric"}},
+	{COMPARE " + -", {"money", "number"}, {"$_::numeric"}},
 	{"%", {"number", "number"}, {"$_::numeric", "$_::numeric"}},
 	{ARITHMETIC, {"text", "number_string"}, {"$_::numeric"}},
 	{"+", {"text", "string"}, .whole = "$1 || $2"},
@@ -101,9 +104,11 @@ const Remedy operator_remedies[] = {
 	/* Other text */
 	{"=", {"number boolean date timestamp time uuid", "'' 'null'"}, .whole = "$1 IS NULL"},
 	{"<>", {"number boolean date timestamp time uuid", "'' 'null'"}, .whole = "$1 IS NOT NULL"},
+	{EQUAL, {"number boolean date timestamp time uuid", "''"}, .remark = "only text can be empty, so $1 is either a value or NULL"},
+	{COMPARE, {"enum", "number"}, .remark = "compare $1 with one of its labels, in single quotes"},
 	{EQUAL, {"enum", "text"}, {"$_::text"}},
 	{EQUAL, {"enum", "enum"}, {"$_::text", "$_::text"}},
-	{COMPARE " choice greatest", {"text", "boolean date timestamp time interval"}, {"$_::$2.type"}, .remark = IF_ALIKE},
+	{COMPARE " choice greatest", {"text", "boolean date timestamp time interval"}, {"$_::$2.type"}, .remark = "if both hold the same kind of value"},
 	{COMPARE, {"text", "uuid enum"}, {"$_::$2.type"}},
 	{MATCH, {"number enum uuid time", "string text"}, {"$_::text"}},
 	{"||", {"number", "number"}, {"$_::text"}},
@@ -115,6 +120,9 @@ const Remedy operator_remedies[] = {
 const Remedy cast_remedies[] = {
 	{"::", {"json_field"}, {"$_.text"}},
 	{"::", {"boolean"}, {"$_::integer"}},
+	{"::", {"compact_date bare_date"}, {"$_.first"}},
+	{"::", {"unix_seconds"}, {"to_timestamp($_)"}},
+	{"::", {"timestamp interval"}, {"extract(epoch FROM $_)"}, .remark = "if seconds are meant"},
 	{0},
 };
 /* clang-format on */

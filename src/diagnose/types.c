@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/scansup.h"
 #include "utils/datetime.h"
+#include "utils/lsyscache.h"
 
 #include "base/names.h"
 #include "diagnose/calls.h"
@@ -100,14 +103,16 @@ has_misspelt_label(const Site *site)
 static void
 repair_strings(Survey *survey, const Site *site)
 {
+	bool is_ambiguous = survey->is_culprit && survey->inference.mistake->error->sqlerrcode ==
+												  ERRCODE_AMBIGUOUS_FUNCTION;
 	ListCell *cell;
 
 	foreach(cell, site->operands)
 	{
 		const Operand *operand = lfirst(cell);
 
-		survey->is_culprit = operand->node == survey->inference.rejected;
-		if (OidIsValid(operand->wanted))
+		survey->is_culprit = is_ambiguous || operand->node == survey->inference.rejected;
+		if (OidIsValid(operand->wanted) || (is_ambiguous && string_in(operand->node)))
 			(void) add_advice(survey,
 							  fix_for_string(survey->inference.mistake, string_in(operand->node),
 											 operand->wanted, survey->is_culprit));
@@ -128,10 +133,58 @@ has_bad_string(const Site *site)
 static void
 repair(Survey *survey, Site *site)
 {
-	if (site->kind == SITE_CALL && !has_bad_string(site))
-		repair_call(survey, site);
-	else if (has_misspelt_label(site) || !apply_remedy(survey, site))
+	bool is_repaired = site->kind == SITE_CALL && !has_bad_string(site)
+						   ? repair_call(survey, site)
+						   : !has_misspelt_label(site) && apply_remedy(survey, site);
+
+	if (!is_repaired)
 		repair_strings(survey, site);
+}
+
+/* The strings in ARRAY[] are judged only once it has been cast to the enum that it is to match. */
+static void
+examine_labels(Survey *survey, const Site *site)
+{
+	const Operand *last = llast(site->operands);
+	Oid type = site->kind == SITE_CAST ? get_element_type(site->result)
+									   : ((Operand *) linitial(site->operands))->type;
+	ListCell *cell;
+
+	foreach(cell, IsA(last->node, A_ArrayExpr) && type_is_enum(type) ? ((A_ArrayExpr *) last->node)->elements : NIL)
+	{
+		const char *label = string_in(lfirst(cell));
+
+		CHECK_FOR_INTERRUPTS();
+		if (label && cannot_be_value(label, type))
+		{
+			if (lfirst(cell) != survey->inference.rejected)
+				(void) add_advice(survey, fix_for_string(survey->inference.mistake, label, type, false));
+			break;
+		}
+	}
+}
+
+/* In doc ->> 'key' * 2 the arithmetic takes the key.  Call this before visiting the operands. */
+static void
+examine_json_arithmetic(Survey *survey, const A_Expr *operation)
+{
+	const Mistake *mistake = survey->inference.mistake;
+	Node *key = operation->rexpr;
+	Span span;
+
+	if (!operation->lexpr || strcmp(strVal(llast(operation->name)), "->>") != 0)
+		return;
+	while (key && IsA(key, A_Expr) && strchr("+-*/%", strVal(llast(((A_Expr *) key)->name))[0]))
+		key = ((A_Expr *) key)->lexpr;
+	if (key == operation->rexpr || !string_in(key) || !cannot_be_value(string_in(key), NUMERICOID))
+		return;
+	span = span_of(mistake->text, (Node *) makeSimpleA_Expr(AEXPR_OP, "->>", operation->lexpr, key, operation->location));
+	if (span.start < 0)
+		return;
+	survey->location = operation->location;
+	survey->is_culprit = exprLocation(key) == mistake->location;
+	add_replacement(survey, (Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))}, NULL);
+	assume_type(&survey->inference, key, InvalidOid);
 }
 
 /* The server learns of a wrong unit only as the query runs. */
@@ -197,6 +250,8 @@ examine_site(Walk *walk, Site *site)
 		walk->wrong_sites++;
 		repair(survey, site);
 	}
+	if (site->kind == SITE_OPERATOR || site->kind == SITE_CAST)
+		examine_labels(survey, site);
 	examine_form(survey, site);
 }
 
@@ -224,6 +279,8 @@ survey_walker(Node *node, Walk *walk)
 	if (string_in(node) && mistake->location >= 0 && exprLocation(node) == mistake->location &&
 		ERRCODE_TO_CATEGORY(mistake->error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
 		inference->rejected = node;
+	if (IsA(node, A_Expr) && walk->nodes <= MAX_NODES_EXAMINED && list_length(walk->survey.repairs) < MAX_WRONG_SITES)
+		examine_json_arithmetic(&walk->survey, (A_Expr *) node);
 
 	(void) raw_expression_tree_walker(node, survey_walker, walk);
 	foreach(cell, is_worth_examining(walk, node) ? sites_of(mistake->outline, walk->scope, node) : NIL)
