@@ -115,8 +115,11 @@ extern void check_columns_under_exists(Check *check, Node *tree, List *items);
 /* filter.c: the required filters of the whole query, with its subqueries. */
 extern void check_filters(Check *check, Query *query);
 
-/* locate.c: gives each problem about a relation the place where "source" first names it. */
-extern void locate_relations(List *problems, const char *source);
+/*
+ * locate.c: gives each problem about a relation the place where "source" first names it, and
+ * tells in a forbidden one's fix what the text must change with it.
+ */
+extern void locate_relations(Check *check, const char *source);
 
 /* availability.c */
 
@@ -194,11 +197,14 @@ extern void check_strict_plan(Check *check, QueryDesc *desc);
 
 /* cost.c */
 
+struct Trials;
+
 /* The planner's estimate, less the share of the partitions that the executor has pruned. */
 extern Cost plan_cost(QueryDesc *desc);
 extern bool cost_is_too_high(const Check *check, Cost cost);
 
-/* "circumstance" is put before the problem's message, and may be empty. */
-extern void check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance);
+/* "circumstance" is put before the problem's message, and may be empty.  "trials" may be NULL. */
+extern void check_cost(Check *check, QueryDesc *desc, Cost cost, const char *circumstance,
+					   struct Trials *trials);
 
 #endif /* GUARD_CHECK_H */
