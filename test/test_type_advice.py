@@ -253,6 +253,8 @@ IN_WORDS = {
     "SELECT coalesce(stage, 'piad') FROM shop.t": "use 'open' or 'paid'",
     "SELECT 1 FROM shop.t WHERE digits > 1 AND stage IN ('open', 'closed')": "for 'closed' use 'open' or 'paid'",
     "SELECT 1 FROM shop.tt WHERE 1 = true": "for 1 = true write true = true",
+    "SELECT 1 FROM shop.t WHERE digitz > 10": "for digitz write digits; for digitz > 10 write digitz::numeric > 10",
+    "SELECT 1 FROM t WHERE flag = 1": "for flag = 1 write flag = true",
     "SELECT 1 FROM shop.t WHERE 'id' > 2": "for the column write id",
     "SELECT 1 FROM shop.t WHERE stage = 'paid'::stage": "for the type stage write shop.stage",
     "SELECT 1 FROM shop.t WHERE stage = ANY (ARRAY['open', 'closed'])": "for 'closed' use 'open' or 'paid'",

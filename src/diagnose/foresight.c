@@ -16,7 +16,7 @@
 #include "advice/spelling.h"
 #include "base/copy.h"
 #include "diagnose/foresight.h"
-#include "diagnose/types.h"
+#include "diagnose/resolve.h"
 #include "diagnose/visible.h"
 
 #define MAX_NAMES_EXAMINED 200

@@ -21,8 +21,6 @@ habits_of(HabitKind kind)
 		case HABIT_RELATION:
 		case HABIT_TYPE:
 			return name_habits;
-		case HABIT_ARGUMENTS:
-		case HABIT_OPERANDS:
 		case HABIT_ERROR:
 			return error_habits;
 	}

@@ -15,12 +15,10 @@
 typedef enum HabitKind
 {
 	HABIT_FUNCTION,	 /* names of functions that PostgreSQL lacks, and perhaps their arguments */
-	HABIT_ARGUMENTS, /* a pattern for the error's "name(types)" */
-	HABIT_OPERANDS,	 /* a pattern for the error's "type operator type" */
 	HABIT_WORD,		 /* keywords that PostgreSQL takes for columns */
 	HABIT_RELATION,	 /* names of other databases' catalogs */
 	HABIT_TYPE,		 /* names of types that PostgreSQL lacks */
-	HABIT_ERROR		 /* the format of the server's message, in English */
+	HABIT_ERROR		 /* the server's message or its format, in English */
 } HabitKind;
 
 typedef struct Habit

@@ -4,12 +4,15 @@
  */
 #include "postgres.h"
 
+#include "catalog/heap.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 
+#include "advice/spelling.h"
 #include "base/compat.h"
+#include "diagnose/habits.h"
 #include "diagnose/inference.h"
 #include "diagnose/literals.h"
 #include "diagnose/resolve.h"
@@ -17,6 +20,9 @@
 
 /* Past this many, every further expression is of no known type. */
 #define MAX_NODES_TYPED 10000
+
+/* Each unknown name is compared with every column in sight. */
+#define MAX_NAMES_GUESSED 20
 
 /* Any number of so many digits is a bigint. */
 #define BIGINT_DIGITS 18
@@ -82,6 +88,21 @@ visible_type(Inference *inference, const Sight *sight, int index)
 	return output_type(inference, (Node *) column->source->select, index - first);
 }
 
+/* The type of the one column in sight that an unknown name can be a slip for. */
+static Oid
+misspelt_type(Mistake *mistake, const Scope *scope, const char *qualifier, const char *name)
+{
+	Sight all = sight_from(mistake, scope, NULL);
+	List *nearest = all.is_whole ? nearest_columns(&all, name, UNLIKE_BY_ONE_SLIP) : NIL;
+	const Visible *column = list_length(nearest) == 1 ? linitial(nearest) : NULL;
+
+	if (!column || column->is_exposed || (qualifier && !goes_by(column->source, qualifier)) ||
+		is_date_unit(name) || SystemAttributeByName(name) ||
+		sight_from(mistake, scope, name).sources)
+		return InvalidOid;
+	return column->type;
+}
+
 static Oid
 column_type(Inference *inference, const Scope *scope, const ColumnRef *reference)
 {
@@ -114,7 +135,10 @@ column_type(Inference *inference, const Scope *scope, const ColumnRef *reference
 			return InvalidOid;
 		type = found;
 	}
-	return type;
+	if (OidIsValid(type) || ++inference->names_guessed > MAX_NAMES_GUESSED)
+		return type;
+	return misspelt_type(inference->mistake, scope, qualifier_in(reference->fields),
+						 strVal(llast(reference->fields)));
 }
 
 static Oid

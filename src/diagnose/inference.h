@@ -24,6 +24,7 @@ typedef struct Inference
 	/* Private to inference.c */
 	NameMap *types;
 	int nodes_typed;
+	int names_guessed;
 } Inference;
 
 /* The type of an expression, or UNKNOWNOID for a string or NULL.  The answer is remembered. */

@@ -18,7 +18,7 @@
 #include "base/names.h"
 #include "diagnose/habits.h"
 #include "diagnose/misnomers.h"
-#include "diagnose/types.h"
+#include "diagnose/resolve.h"
 #include "diagnose/visible.h"
 
 static const Visible *

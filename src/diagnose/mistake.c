@@ -46,7 +46,7 @@ advise(Mistake *mistake, Check *check)
 {
 	const ErrorData *error = mistake->error;
 	const char *sql;
-	const char *type;
+	List *later;
 	ListCell *cell;
 
 	if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
@@ -57,26 +57,17 @@ advise(Mistake *mistake, Check *check)
 		foresee_relations(mistake, check);
 	}
 
-	add_fix(mistake, habit_fix_for_error(error));
+	later = advise_on_types(mistake);
 	add_fix(mistake, habit_fix(HABIT_TYPE, error_argument(error, "type \"%s\" does not exist", 1)));
 	if (!mistake->outline)
 		return;
 
-	if ((type = error_argument(error, "invalid input value for enum %s: \"%s\"", 1)) != NULL)
-		advise_on_enum(mistake, type);
-	else if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
-		advise_on_quoted_column(mistake);
-	advise_on_operator(mistake);
 	foreach(cell, mistake->table_fixes)
 		add_fix(mistake, lfirst(cell));
-
-	/* The server's own complaint comes first. */
-	if (error->sqlerrcode == ERRCODE_UNDEFINED_FUNCTION)
-		advise_on_calls(mistake);
 	advise_on_columns(mistake);
 	advise_on_using(mistake);
-	if (error->sqlerrcode != ERRCODE_UNDEFINED_FUNCTION)
-		advise_on_calls(mistake);
+	foreach(cell, later)
+		add_fix(mistake, lfirst(cell));
 }
 
 /* Whether the text would fail to parse again. */
