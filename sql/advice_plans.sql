@@ -2,14 +2,17 @@
 \i sql/include/compact.sql
 -- Estimates differ between versions, so they are masked.
 \set VERBOSITY sqlstate
-\set masked 'SELECT regexp_replace(:''LAST_ERROR_MESSAGE'', ''(about|is) [0-9]+([,.][0-9]+)*'', ''\\1 N'', ''g'');'
+\set masked 'SELECT regexp_replace(:''LAST_ERROR_MESSAGE'', ''(pairs about|is) [0-9]+([,.][0-9]+)*'', ''\\1 N'', ''g'');'
 CREATE TABLE hr.logins AS
 SELECT g AS id, timestamp '2025-01-01' + g * interval '10 min' AS at FROM generate_series(1, 20000) g;
 CREATE INDEX ON hr.logins (at);
 ANALYZE hr.logins;
 CREATE VIEW shop.logins_v AS SELECT id, at AS logged_at FROM hr.logins;
 CREATE VIEW shop.login_ids_v AS SELECT id FROM hr.logins;
-GRANT SELECT ON shop.logins_v, shop.login_ids_v TO llm_agent;
+CREATE VIEW shop.login_days_v AS SELECT id, at AS logged_at, at::date AS day FROM hr.logins;
+CREATE VIEW shop.login_ranks_v AS
+SELECT (SELECT count(*) FROM hr.logins b WHERE b.id < a.id) AS rank FROM hr.logins a;
+GRANT SELECT ON shop.logins_v, shop.login_ids_v, shop.login_days_v, shop.login_ranks_v TO llm_agent;
 ALTER ROLE llm_agent SET guard.max_cost = 100;
 ALTER ROLE llm_agent SET guard.require_limit = on;
 \c - llm_agent
@@ -35,6 +38,8 @@ SELECT sum(id) FROM shop.logins_v WHERE date_trunc('month', logged_at) = '2025-0
 :masked
 SELECT sum(id) FROM shop.logins_v WHERE extract(year FROM logged_at) = 2025;
 :masked
+SELECT sum(id) FROM shop.login_days_v WHERE day = '2025-02-03';
+:masked
 
 -- A period that is too long.
 SELECT sum(id) FROM shop.logins_v WHERE logged_at >= '2025-01-02';
@@ -42,6 +47,12 @@ SELECT sum(id) FROM shop.logins_v WHERE logged_at >= '2025-01-02';
 
 -- A join without a condition.
 SELECT count(*) FROM shop.orders, shop.logins_v;
+:masked
+
+-- A subquery that is the view's, and one that is the agent's.
+SELECT max(rank) FROM shop.login_ranks_v;
+:masked
+SELECT count(*) FROM shop.logins_v WHERE id NOT IN (SELECT generate_series(1, 1000000));
 :masked
 
 -- A LIMIT makes the scan look cheap, and the timeout gives the same advice.  No row passes the
@@ -56,6 +67,6 @@ SELECT id FROM shop.logins_v WHERE logged_at::date = '2025-02-03' AND pg_sleep(i
 :masked
 
 \c - :dba
-DROP VIEW shop.logins_v, shop.login_ids_v;
+DROP VIEW shop.logins_v, shop.login_ids_v, shop.login_days_v, shop.login_ranks_v;
 DROP TABLE hr.logins;
 CALL restore_policy();

@@ -48,6 +48,7 @@ CREATE VIEW public.ranks AS
 SELECT person_no, (SELECT count(*) FROM public.people q WHERE q.score > p.score) AS n FROM public.people p;
 CREATE VIEW shop.ranked AS SELECT person_no AS id, n FROM public.ranks;
 CREATE VIEW shop.pairs AS SELECT a.person_no AS id, b.person_no AS other FROM public.people a, public.people b;
+CREATE VIEW shop.twins AS SELECT * FROM shop.pairs WHERE id = other;
 CREATE VIEW shop.top_pairs AS SELECT * FROM shop.pairs ORDER BY id * other LIMIT 1000;
 CREATE VIEW shop.idle AS SELECT person_no AS id FROM public.people WHERE score NOT IN (SELECT n FROM shop.monthly);
 CREATE VIEW shop.counted AS
@@ -62,6 +63,11 @@ CREATE POLICY own ON shop.secured USING (item = 1);
 CREATE TABLE shop.masked AS TABLE shop.events;
 CREATE INDEX ON shop.masked (at);
 CREATE VIEW shop.masked_v AS TABLE shop.masked;
+CREATE TABLE shop.halves (day date, n int) PARTITION BY RANGE (day);
+CREATE TABLE public.first_half PARTITION OF shop.halves FOR VALUES FROM (MINVALUE) TO ('2020-04-01');
+CREATE TABLE public.second_half PARTITION OF shop.halves DEFAULT;
+INSERT INTO shop.halves SELECT * FROM shop.monthly ORDER BY day;
+CREATE INDEX ON shop.halves (day);
 CREATE TABLE shop.visits AS SELECT date '2019-03-01' + g AS day FROM generate_series(1, 100) g;
 ANALYZE;
 
@@ -71,6 +77,7 @@ CREATE TABLE shop.fresh_visits WITH (autovacuum_enabled = off) AS TABLE shop.vis
 
 SELECT guard.allow('llm_agent', 'shop.*');
 SELECT guard.allow_function('llm_agent', 'pg_catalog.pg_sleep');
+SELECT guard.deny('llm_agent', 'public.second_half');
 SELECT guard.mask_column('llm_agent', 'shop.masked', 'at', 'year');
 SELECT guard.require_filter('llm_agent', 'shop.visits', 'day');
 SELECT guard.require_filter('llm_agent', 'shop.fresh_visits', 'day');
@@ -213,21 +220,11 @@ def test_no_period_is_promised_where_none_would_fit(agent, query):
     assert "fits" not in message
 
 
-@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "fresh"])
+@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh"])
 def test_no_date_comes_from_hidden_values_or_from_nowhere(agent, relation):
     refused = refusal(agent, f"SELECT count(*) FROM shop.{relation}")
     assert refused.rules == {"cost_too_high"}
     assert not re.search(DATE, refused.message)
-
-
-def test_no_date_comes_from_a_denied_partition(server, connect):
-    query = "SELECT count(*) FROM shop.monthly"
-    assert re.search(DATE, refusal(connect(), query).message)
-    server.psql("SELECT guard.deny('llm_agent', 'public.m06')")
-    try:
-        assert not re.search(DATE, refusal(connect(), query).message)
-    finally:
-        server.psql("SELECT guard.remove_rules('llm_agent', 'public.m06')")
 
 
 def test_a_required_filter_is_shown_with_dates_that_have_rows(agent):
@@ -283,6 +280,11 @@ def test_a_view_that_no_filter_helps_is_too_costly_as_it_is(agent, view):
     assert f"inside the view shop.{view}; the view is too costly as it is" in message
 
 
+def test_a_view_is_not_blamed_for_a_subquery_over_it(agent):
+    query = "SELECT (SELECT other FROM shop.twins t WHERE t.id = p.id) FROM shop.people_v p LIMIT 1000"
+    assert "correlated subquery" in refusal(agent, query).message
+
+
 def test_a_views_own_filter_is_not_blamed(agent):
     assert "reads too much of shop.weekdays" in refusal(agent, "SELECT count(*) FROM shop.weekdays").message
 
@@ -306,7 +308,7 @@ def test_the_agents_own_constructs_are_blamed_over_views_too(agent, query, words
     [
         ("SELECT count(pg_sleep(n)) FROM shop.ranked", "filter the view on its column id"),
         ("SELECT count(pg_sleep(id)) FROM shop.top_pairs", "too costly as it is"),
-        ("SELECT count(pg_sleep(n)) FROM shop.monthly", "from about 2020-01-01 to 2020-06-30), as in WHERE day >= 'start'"),
+        ("SELECT count(pg_sleep(id)) FROM shop.shuffled", "(the data runs from about 2022-01-0"),
         ("SELECT count(*) FROM shop.orders WHERE -id NOT IN (SELECT n FROM shop.monthly)", "write NOT EXISTS"),
     ],
 )

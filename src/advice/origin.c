@@ -88,6 +88,8 @@ parents_in(const PlannedStmt *plan)
 typedef struct Expansion
 {
 	Oid view;
+	bool is_collecting; /* if not, it starts to within each subquery of an expression */
+	int entries_seen;
 	List *entries;
 } Expansion;
 
@@ -95,7 +97,7 @@ static bool
 expansion_walker(Node *node, Expansion *expansion)
 {
 	RangeTblEntry *entry = (RangeTblEntry *) node;
-	Expansion inner;
+	Expansion outer = *expansion;
 
 	CHECK_FOR_INTERRUPTS();
 	if (!node)
@@ -104,16 +106,21 @@ expansion_walker(Node *node, Expansion *expansion)
 		return query_tree_walker((Query *) node, expansion_walker, expansion,
 								 QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
-		return expression_tree_walker(node, expansion_walker, expansion);
-
-	/* Before 16 a view's query lists the view itself. */
-	if (entry->relid == expansion->view)
-		return false;
-	inner = (Expansion){entry->relid, lappend(expansion->entries, entry)};
-	if (entry->rtekind == RTE_RELATION && list_length(inner.entries) < MAX_VIEW_ENTRIES)
-		(void) expansion_walker((Node *) view_query(entry->relid), &inner);
-	expansion->entries = inner.entries;
-	return list_length(inner.entries) >= MAX_VIEW_ENTRIES;
+	{
+		expansion->is_collecting |= IsA(node, SubLink);
+		(void) expression_tree_walker(node, expansion_walker, expansion);
+	}
+	else if (entry->relid != outer.view) /* before 16 a view's query lists the view itself */
+	{
+		if (expansion->is_collecting)
+			expansion->entries = lappend(expansion->entries, entry);
+		expansion->view = entry->relid;
+		if (++expansion->entries_seen < MAX_VIEW_ENTRIES && entry->rtekind == RTE_RELATION)
+			(void) expansion_walker((Node *) view_query(entry->relid), expansion);
+	}
+	expansion->view = outer.view;
+	expansion->is_collecting = outer.is_collecting;
+	return expansion->entries_seen >= MAX_VIEW_ENTRIES;
 }
 
 static int
@@ -135,9 +142,9 @@ count_alike(List *entries, const RangeTblEntry *entry)
 
 /* "parts" has a Bitmapset of places for each. */
 static bool
-accounts_for(Oid view, const PlannedStmt *plan, List *parts)
+accounts_for(Oid view, const PlannedStmt *plan, List *parts, bool is_subquery)
 {
-	Expansion expansion = {view};
+	Expansion expansion = {view, !is_subquery};
 	List *matched = NIL;
 	ListCell *cell;
 
@@ -167,7 +174,7 @@ accounts_for(Oid view, const PlannedStmt *plan, List *parts)
 }
 
 Oid
-view_behind(const PlannedStmt *plan, List *parts, List *named)
+view_behind(const PlannedStmt *plan, List *parts, bool is_subquery, List *named)
 {
 	const Index *parents = parents_in(plan);
 	List *places = NIL;
@@ -181,7 +188,7 @@ view_behind(const PlannedStmt *plan, List *parts, List *named)
 		places = lappend(places, sources.places);
 	}
 	foreach(cell, named)
-		if (accounts_for(lfirst_oid(cell), plan, places))
+		if (accounts_for(lfirst_oid(cell), plan, places, is_subquery))
 			return lfirst_oid(cell);
 	return InvalidOid;
 }

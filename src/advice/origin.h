@@ -15,8 +15,9 @@ extern bool plan_is_written(PlanState *node);
 
 /*
  * The view, among the OIDs in "named", of which a single use accounts for scans in each of
- * "parts", a List of PlanStates.  InvalidOid if there is none.  Reads views as narrowing.h does.
+ * "parts", a List of PlanStates.  InvalidOid if there is none.  With "is_subquery", only the
+ * subqueries in its expressions count.  Reads views as narrowing.h does.
  */
-extern Oid view_behind(const PlannedStmt *plan, List *parts, List *named);
+extern Oid view_behind(const PlannedStmt *plan, List *parts, bool is_subquery, List *named);
 
 #endif /* GUARD_ORIGIN_H */

@@ -10,6 +10,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 
 #include "advice/narrowing.h"
 #include "advice/origin.h"
@@ -182,7 +183,7 @@ advise_on_product(const Survey *survey)
 	PlanState *outer = outerPlanState(survey->product);
 	PlanState *inner = innerPlanState(survey->product);
 	bool has_condition = ((Join *) survey->product->plan)->joinqual != NIL;
-	Oid view = view_behind(survey->plan, list_make2(outer, inner), survey->refused.named);
+	Oid view = view_behind(survey->plan, list_make2(outer, inner), false, survey->refused.named);
 
 	if (OidIsValid(view))
 		return advise_on_view(survey, view);
@@ -194,14 +195,16 @@ advise_on_product(const Survey *survey)
 		"add a join condition (JOIN ... ON a.key = b.key), or filter both sides first"};
 }
 
-/* For a part that is not in the agent's text.  It may be a row-security policy's. */
-static PlanAdvice
-advise_on_unwritten(const Survey *survey, PlanState *part)
+/* Whether row security may have added subqueries to the plan. */
+static bool
+has_row_security(const Survey *survey)
 {
-	Oid view = view_behind(survey->plan, list_make1(part), survey->refused.named);
+	ListCell *cell;
 
-	return OidIsValid(view) ? advise_on_view(survey, view)
-							: advise_on_scans(&survey->refused, survey->tables, 0);
+	foreach(cell, survey->tables)
+		if (check_enable_rls(((TableScans *) lfirst(cell))->table, InvalidOid, true) != RLS_NONE)
+			return true;
+	return false;
 }
 
 /* Whether the subquery is that of a NOT IN or a <> ALL which all the node's rows must pass. */
@@ -251,8 +254,16 @@ advise_on_repetition(const Survey *survey)
 	PlanState *body = survey->repeated->planstate;
 	const char *source;
 
-	if (!plan_is_written(body))
-		return advise_on_unwritten(survey, body);
+	if (!expression_is_written(subquery->testexpr) && !plan_is_written(body))
+	{
+		/* The planner may also have derived all its conditions anew from the agent's. */
+		Oid view = view_behind(survey->plan, list_make1(body), true, survey->refused.named);
+
+		if (OidIsValid(view))
+			return advise_on_view(survey, view);
+		if (has_row_security(survey))
+			return advise_on_scans(&survey->refused, survey->tables, 0);
+	}
 	source = side_name(survey, body);
 	if (is_not_in(survey->repeated->parent->plan, subquery))
 		return advise_on_not_in(survey, source);
@@ -271,6 +282,7 @@ advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notabl
 	Survey survey = {desc->plannedstmt, {policy_for(subject), named, trials}};
 	PlanAdvice advice;
 	Cost scan_cost;
+	Oid view;
 
 	survey_plan(desc->planstate, &survey);
 	scan_cost = survey.tables ? ((TableScans *) linitial(survey.tables))->cost : 0;
@@ -283,7 +295,8 @@ advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notabl
 	advice = advise_on_scans(&survey.refused, survey.tables, notable);
 	if (advice.object || !survey.recursion)
 		return advice;
-	if (!plan_is_written(survey.recursion))
-		return advise_on_unwritten(&survey, survey.recursion);
-	return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
+	if (plan_is_written(survey.recursion))
+		return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
+	view = view_behind(survey.plan, list_make1(survey.recursion), false, named);
+	return OidIsValid(view) ? advise_on_view(&survey, view) : advice;
 }
