@@ -2,7 +2,7 @@
 \i sql/include/compact.sql
 -- Costs differ between versions, so messages are shown with their figures masked.
 \set VERBOSITY sqlstate
-\set masked 'SELECT regexp_replace(:''LAST_ERROR_MESSAGE'', ''[0-9]+([,.][0-9]+)*'', ''N'', ''g'');'
+\set masked 'SELECT regexp_replace(:''LAST_ERROR_MESSAGE'', ''[0-9]+ (calendar )?[a-z]+(?= fits)|[0-9]+([,.][0-9]+)*'', ''N'', ''g'');'
 CREATE TABLE shop.daily (day date, n int) PARTITION BY LIST (day);
 DO $$ BEGIN
     FOR age IN -1..18 LOOP

@@ -54,6 +54,7 @@ CREATE VIEW shop.idle AS SELECT person_no AS id FROM public.people WHERE score N
 CREATE VIEW shop.counted AS
 WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + g FROM r, generate_series(1, 1000) g) SELECT n FROM r;
 CREATE VIEW shop.numbered AS SELECT at, row_number() OVER (ORDER BY item) AS n FROM shop.events;
+CREATE VIEW shop.merged AS SELECT day AS on_day FROM shop.spike UNION ALL SELECT day FROM shop.monthly;
 CREATE VIEW shop.weekdays AS SELECT item, at FROM shop.events WHERE extract(isodow FROM at) < 6;
 
 CREATE TABLE shop.secured AS TABLE shop.events;
@@ -194,6 +195,25 @@ def test_the_length_fits_anywhere_and_is_not_needlessly_short(server, agent, tab
     assert not all(passes(start, 4) for start in starts)
 
 
+def test_a_table_that_is_read_twice_needs_the_filter_twice(agent):
+    query = "SELECT count(*) FROM (SELECT FROM shop.events WHERE {} UNION ALL SELECT FROM shop.events WHERE {}) t"
+    message = refusal(agent, query.format("true", "true")).message
+    assert "wherever the query reads it" in message
+    assert value(agent, query.format(example_in(message), example_in(message))) > 0
+    assert "fits" not in refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+
+
+def test_a_union_in_a_view_is_filtered_on_the_views_column(agent):
+    assert example_in(refusal(agent, "SELECT count(*) FROM shop.merged").message).startswith("on_day >= ")
+
+
+def test_a_cursor_and_a_prepared_statement_get_a_period_that_passes(agent):
+    query = "SELECT count(*) FROM shop.events WHERE at >= {}"
+    agent.execute(f"PREPARE events AS {query.format('$1')}")
+    for sql in ["EXECUTE events('2023-12-01')", f"DECLARE c CURSOR WITH HOLD FOR {query.format('date $$2023-12-01$$')}"]:
+        assert value(agent, f"SELECT count(*) FROM shop.events WHERE {example_in(refusal(agent, sql).message)}") > 0
+
+
 def test_bound_values_and_validate_get_the_same_advice(agent):
     message = refusal(agent, "SELECT count(*) FROM shop.events WHERE at < '2024-08-01'").message
     assert "a period of" in message
@@ -241,7 +261,7 @@ def test_not_exists_passes_at_the_default_ceiling(connect, test):
     message = refusal(agent, f"SELECT count(*) FROM shop.orders o WHERE {test} (SELECT n * 2 FROM shop.monthly)").message
     assert "write NOT EXISTS" in message
     assert "NULL" in message
-    assert "not enough" not in message
+    assert "still cost" not in message
     repaired = "SELECT count(*) FROM shop.orders o WHERE NOT EXISTS (SELECT 1 FROM shop.monthly m WHERE m.n * 2 = o.id)"
     assert value(agent, repaired) == 10000
 

@@ -106,36 +106,66 @@ is_fence(const Query *query)
 	return false;
 }
 
-/* The column of the relation that shows the table's column unchanged, if any. */
-static AttrNumber
-column_over(Oid relid, Oid table, AttrNumber column, bool *is_fenced)
+/* A table's column, and what lies on its way up through views. */
+typedef struct Route
 {
-	Query *query;
+	Oid table;
+	AttrNumber column;
+	bool is_fenced;
+	bool is_merged;
+} Route;
+
+static AttrNumber column_over(Oid relid, Route *route);
+
+static AttrNumber
+column_of_query(const Query *query, Route *route)
+{
 	Oid last_source = InvalidOid;
 	AttrNumber in_source = InvalidAttrNumber;
 	ListCell *cell;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (relid == table)
-		return column;
-	query = view_query(relid);
-	foreach(cell, query ? query->targetList : NIL)
+	foreach(cell, query->setOperations ? query->rtable : NIL)
+	{
+		const RangeTblEntry *branch = lfirst(cell);
+
+		if (branch->subquery &&
+			(in_source = column_of_query(branch->subquery, route)) != InvalidAttrNumber)
+		{
+			route->is_merged = true;
+			route->is_fenced |= is_fence(query);
+			return in_source;
+		}
+	}
+	foreach(cell, query->targetList)
 	{
 		TargetEntry *target = lfirst(cell);
 
 		if (target->resjunk || !OidIsValid(target->resorigtbl))
 			continue;
 		if (target->resorigtbl != last_source)
-			in_source = column_over(target->resorigtbl, table, column, is_fenced);
+			in_source = column_over(target->resorigtbl, route);
 		last_source = target->resorigtbl;
 		if (in_source != InvalidAttrNumber && target->resorigcol == in_source)
 		{
-			*is_fenced |= is_fence(query);
+			route->is_fenced |= is_fence(query);
 			return target->resno;
 		}
 	}
 	return InvalidAttrNumber;
+}
+
+/* The column of the relation that shows the table's column unchanged, if any. */
+static AttrNumber
+column_over(Oid relid, Route *route)
+{
+	Query *query;
+
+	if (relid == route->table)
+		return route->column;
+	query = view_query(relid);
+	return query ? column_of_query(query, route) : InvalidAttrNumber;
 }
 
 /*
@@ -146,15 +176,14 @@ static List *
 add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid through,
 		   const char *purpose)
 {
-	bool is_fenced = false;
-	AttrNumber shown =
-		stored > 0 ? column_over(through, table, stored, &is_fenced) : InvalidAttrNumber;
+	Route route = {table, stored};
+	AttrNumber shown = stored > 0 ? column_over(through, &route) : InvalidAttrNumber;
 	Exposure exposure;
 	Narrowing *column;
 	int place = 0;
 	ListCell *cell;
 
-	if (shown == InvalidAttrNumber ||
+	if (shown == InvalidAttrNumber || get_atttype(through, shown) != get_atttype(table, stored) ||
 		column_is_protected(relation_verdict(policy, through), shown) ||
 		column_is_protected(relation_verdict(policy, table), stored))
 		return columns;
@@ -162,9 +191,10 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 	if (column_is_exposed(&exposure, get_attname(through, shown, false)))
 		return columns;
 	column = palloc(sizeof(Narrowing));
-	*column =
-		(Narrowing){through, get_attname(through, shown, false), get_attname(table, stored, false),
-					purpose, get_atttype(table, stored),		 is_fenced};
+	*column = (Narrowing){
+		through,		get_attname(through, shown, false), get_attname(table, stored, false),
+		purpose,		get_atttype(table, stored),			route.is_fenced,
+		route.is_merged};
 
 	foreach(cell, columns)
 	{

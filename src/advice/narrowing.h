@@ -22,6 +22,7 @@ typedef struct Narrowing
 	const char *purpose; /* "indexed" or "partitioning"; NULL for any other */
 	Oid type;
 	bool is_fenced; /* a LIMIT or the like in a view may keep a filter from reaching the table */
+	bool is_merged; /* a UNION in a view adds the values of other tables */
 } Narrowing;
 
 /*

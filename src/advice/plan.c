@@ -195,7 +195,7 @@ advise_on_product(const Survey *survey)
 		"add a join condition (JOIN ... ON a.key = b.key), or filter both sides first"};
 }
 
-/* Whether row security may have added subqueries to the plan. */
+/* Row security adds subqueries that are neither the agent's nor a view's. */
 static bool
 has_row_security(const Survey *survey)
 {
@@ -242,8 +242,12 @@ advise_on_not_in(const Survey *survey, const char *source)
 		"NOT IN returns no rows"};
 
 	if (try_not_exists(survey->refused.trials) == OUTCOME_TOO_COSTLY)
-		advice.fix = psprintf("%s. That alone is not enough: %s", advice.fix,
-							  advise_on_scans(&survey->refused, survey->tables, 0).fix);
+	{
+		PlanAdvice more = advise_on_scans(&survey->refused, survey->tables, 0);
+
+		advice.fix =
+			psprintf("%s. It would still cost too much%s; %s", advice.fix, more.cause, more.fix);
+	}
 	return advice;
 }
 

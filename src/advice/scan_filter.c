@@ -62,6 +62,16 @@ uses_column(Node *node, ColumnSearch *search)
 	return node && (is_column(node, search) || expression_tree_walker(node, uses_column, search));
 }
 
+int
+condition_location(const Node *condition)
+{
+	if (IsA(condition, OpExpr))
+		return ((const OpExpr *) condition)->location;
+	if (IsA(condition, ScalarArrayOpExpr))
+		return ((const ScalarArrayOpExpr *) condition)->location;
+	return -1;
+}
+
 /* NULL unless the condition compares the column, or an expression of it, with no other. */
 static Comparison *
 as_comparison(Node *condition, ColumnSearch *search)
@@ -87,9 +97,8 @@ as_comparison(Node *condition, ColumnSearch *search)
 	if (turned && OidIsValid(opno))
 		opno = get_commutator(opno);
 	comparison = palloc(sizeof(Comparison));
-	*comparison = (Comparison){
-		list_nth(args, turned), OidIsValid(opno) ? get_opname(opno) : "", list_nth(args, !turned),
-		IsA(condition, OpExpr) ? ((OpExpr *) condition)->location : exprLocation(condition)};
+	*comparison = (Comparison){list_nth(args, turned), OidIsValid(opno) ? get_opname(opno) : "",
+							   list_nth(args, !turned), condition_location(condition)};
 	return comparison;
 }
 

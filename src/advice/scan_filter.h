@@ -38,4 +38,7 @@ typedef struct ScanFilter
  */
 extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, bool evaluate);
 
+/* By which a comparison is known both in the plan and in the query; -1 for anything else. */
+extern int condition_location(const Node *condition);
+
 #endif /* GUARD_SCAN_FILTER_H */

@@ -53,7 +53,8 @@ describe_dates(const DateRange *dates)
 }
 
 static void
-try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate)
+try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate,
+		  const Trials *trials)
 {
 	const Narrowing *column = candidate->column;
 	const ScanFilter *filter = &candidate->filter;
@@ -66,26 +67,27 @@ try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate)
 
 	if (has_equivalent)
 	{
-		candidate->outcome =
-			try_period(refused->trials, column, filter->equivalent, filter->replaced);
+		candidate->outcome = try_period(trials, column, filter->equivalent, filter->replaced);
 		candidate->example =
 			psprintf(", as in WHERE %s", period_condition(name, filter->equivalent));
 		if (candidate->outcome != OUTCOME_TOO_COSTLY)
 			return;
 	}
 
-	fit = fit_period(refused->trials, scans->parts, column, filter);
+	fit = fit_period(trials, scans->parts, column, filter);
 	shows_dates = find_dates(refused, scans, column, &dates);
 	if (fit.outcome != OUTCOME_FITS || !shows_dates || filter->is_vague)
 		fit.example = ALL_TIME;
-	if (fit.outcome == OUTCOME_FITS && fit.is_general)
+
+	/* Beneath a UNION, only this table's busiest period has been tried. */
+	if (fit.outcome == OUTCOME_FITS && fit.is_general && !column->is_merged)
 		length = psprintf("; a period of %s fits", fit.length);
 	else if (!is_all_time(fit.example))
 		length = "; no busy period fits, but a quiet one does";
 
 	candidate->outcome = fit.outcome;
 	candidate->example = psprintf(
-		"%s%s%s, as in WHERE %s", has_equivalent ? " that is shorter than this one" : "",
+		"%s%s%s, as in WHERE %s", has_equivalent ? ", and read a shorter period" : "",
 		shows_dates ? describe_dates(&dates) : "", length, period_condition(name, fit.example));
 }
 
@@ -93,13 +95,20 @@ static void
 try_candidate(const Refused *refused, const TableScans *scans, Candidate *candidate)
 {
 	const Narrowing *column = candidate->column;
+	bool is_repeated = is_read_repeatedly(refused->trials, column->relid);
+
+	/* A trial gives each use the same filter, but these may ask for periods of their own. */
+	const Trials *trials =
+		is_repeated && candidate->filter.use != USE_NONE ? NULL : refused->trials;
 
 	candidate->example = "";
 	if (is_date_type(column->type))
-		try_dates(refused, scans, candidate);
-	else if (refused->trials)
-		candidate->outcome = try_value(refused->trials, column, typical_value(scans->parts, column),
+		try_dates(refused, scans, candidate, trials);
+	else if (trials)
+		candidate->outcome = try_value(trials, column, typical_value(scans->parts, column),
 									   candidate->filter.replaced);
+	if (is_repeated)
+		candidate->example = psprintf(" wherever the query reads it%s", candidate->example);
 }
 
 /* Whether the query's own filter on the column is what went wrong. */
@@ -173,8 +182,9 @@ filter_for_view(const Refused *refused, const TableScans *scans, Oid view)
 	if (is_date_type(chosen->column->type))
 		return psprintf("filter the view on its %s%s", column_phrase(chosen->column),
 						chosen->example);
-	return psprintf("filter the view on its %s, as in WHERE %s = ...",
-					column_phrase(chosen->column), quote_identifier(chosen->column->column));
+	return psprintf("filter the view on its %s%s, as in WHERE %s = ...",
+					column_phrase(chosen->column), chosen->example,
+					quote_identifier(chosen->column->column));
 }
 
 static PlanAdvice
@@ -220,7 +230,7 @@ advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
 	List *columns =
 		OidIsValid(through) ? narrowing_columns(refused->policy, next->table, through) : NIL;
 	const char *other_way =
-		"use a smaller or summary relation, or tell the user that it is too costly";
+		"cut down the rest of the query too, use a smaller or summary relation, or tell the user that it is too costly";
 
 	if (columns && !((Narrowing *) linitial(columns))->is_fenced &&
 		next->cost > ((TableScans *) linitial(tables))->cost / 10)

@@ -17,6 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "advice/scan_filter.h"
 #include "advice/trial.h"
 
 /* A change that is made at every level of a query. */
@@ -115,9 +116,7 @@ try_edit(const Trials *trials, Edit *edit)
 static Node *
 drop_replaced(Node *condition, Edit *edit)
 {
-	return list_member_int(edit->replaced, exprLocation(condition)) ||
-				   (IsA(condition, OpExpr) &&
-					list_member_int(edit->replaced, ((OpExpr *) condition)->location))
+	return list_member_int(edit->replaced, condition_location(condition))
 			   ? makeBoolConst(true, false)
 			   : condition;
 }
@@ -178,6 +177,33 @@ try_value(const Trials *trials, const Narrowing *column, Const *value, List *rep
 	if (!filter)
 		return OUTCOME_UNTRIED;
 	return try_edit(trials, &(Edit){drop_replaced, replaced, column->relid, list_make1(filter)});
+}
+
+typedef struct Uses
+{
+	Oid relid;
+	int count;
+} Uses;
+
+static bool
+uses_walker(Node *node, Uses *uses)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!node)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->relid == uses->relid && ++uses->count > 1;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, uses_walker, uses, QTW_EXAMINE_RTES_BEFORE);
+	return expression_tree_walker(node, uses_walker, uses);
+}
+
+bool
+is_read_repeatedly(const Trials *trials, Oid relid)
+{
+	Uses uses = {relid};
+
+	return trials && uses_walker((Node *) trials->query, &uses);
 }
 
 /* Turns the stand-ins for a subquery's columns into those of the first relation in FROM. */

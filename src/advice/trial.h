@@ -43,6 +43,9 @@ extern Outcome try_period(const Trials *trials, const Narrowing *column, Period 
 extern Outcome try_value(const Trials *trials, const Narrowing *column, Const *value,
 						 List *replaced);
 
+/* Whether the query names the relation in more than one place.  False without trials. */
+extern bool is_read_repeatedly(const Trials *trials, Oid relid);
+
 /* With NOT EXISTS for each NOT IN.  Later trials keep this change. */
 extern Outcome try_not_exists(Trials *trials);
 

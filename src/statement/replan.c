@@ -18,6 +18,7 @@
 #include "advice/outline.h"
 #include "advice/trial.h"
 #include "base/subtransaction.h"
+#include "session/nesting.h"
 #include "statement/judge.h"
 #include "statement/replan.h"
 
@@ -65,12 +66,21 @@ analyze_again(const Subject *subject, QueryDesc *desc)
 	return query;
 }
 
+/* A cursor is planned for its first rows, and without workers. */
+static int
+cursor_options(void)
+{
+	if (frame.utility && IsA(frame.utility, DeclareCursorStmt))
+		return ((DeclareCursorStmt *) frame.utility)->options;
+	return CURSOR_OPT_PARALLEL_OK;
+}
+
 /* Uses up the query.  The executor is started so that it prunes partitions. */
 static QueryDesc *
 start_plan(Query *query, const QueryDesc *original)
 {
 	PlannedStmt *plan = standard_planner(linitial(QueryRewrite(query)), original->sourceText,
-										 CURSOR_OPT_PARALLEL_OK, original->params);
+										 cursor_options(), original->params);
 	QueryDesc *desc = CreateQueryDesc(plan, original->sourceText, original->snapshot,
 									  InvalidSnapshot, None_Receiver, original->params, NULL, 0);
 
