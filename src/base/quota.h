@@ -28,9 +28,8 @@ typedef struct Amounts
 
 typedef struct Quotas
 {
-	bool any;		 /* if not, nothing is counted */
-	bool are_shared; /* an actor may use only part of each */
-	int actor_percent;
+	bool any;		   /* if not, nothing is counted */
+	int actor_percent; /* the part of each that one actor may use */
 	int64 window_us;
 	Amounts role;
 	Amounts actor;

@@ -241,13 +241,19 @@ charge_quotas(const Subject *subject, const Amounts *used, TimestampTz now)
 		charge_place(lock_actor(subject), subject, &subject->quotas.actor, used, now);
 }
 
+static bool
+actor_has_share(const Quotas *quotas)
+{
+	return quotas->actor_percent < 100 && guard_actor[0];
+}
+
 Amounts
 quotas_left(const Subject *subject, TimestampTz now)
 {
 	const Quotas *quotas = &subject->quotas;
 	Amounts left = left_in_place(lock_role(subject), &quotas->role, now - quotas->window_us);
 
-	if (quotas->are_shared && guard_actor[0])
+	if (actor_has_share(quotas))
 	{
 		Amounts own = left_in_place(lock_actor(subject), &quotas->actor, now - quotas->window_us);
 
@@ -277,7 +283,7 @@ balance_of(const Subject *subject, Quota quota, int64 wanted)
 									quotas->window_us);
 	Balance actor;
 
-	if (!quotas->are_shared || !guard_actor[0])
+	if (!actor_has_share(quotas))
 		return role;
 	actor = balance_in_place(lock_actor(subject), quota, quotas->actor.of[quota], wanted,
 							 quotas->window_us);

@@ -282,8 +282,7 @@ quotas_in(const Limits *limits)
 			limits->quota_time_ms > 0 ? limits->quota_time_ms * INT64CONST(1000) : NO_LIMIT,
 		/* A refusal cannot be prevented, so zero means that the first one is the last. */
 		[QUOTA_REFUSALS] = limits->quota_refusals == 0 ? 1 : limits->quota_refusals};
-	Quotas quotas = {.are_shared = limits->quota_actor_percent < 100,
-					 .actor_percent = limits->quota_actor_percent,
+	Quotas quotas = {.actor_percent = limits->quota_actor_percent,
 					 .window_us = limits->quota_window_ms * INT64CONST(1000)};
 
 	for (int quota = 0; quota < NUM_QUOTAS; quota++)
