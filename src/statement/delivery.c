@@ -45,6 +45,12 @@ bound_report(ErrorData *report, bool keep_detail)
 	}
 }
 
+bool
+is_guards_message(const char *message)
+{
+	return message && strncmp(message, "guard: ", strlen("guard: ")) == 0;
+}
+
 void
 pay_for_report(const Subject *subject, const ErrorData *report)
 {
@@ -52,7 +58,7 @@ pay_for_report(const Subject *subject, const ErrorData *report)
 	int64 size = 0;
 
 	if (!subject->quotas.any || !execution || execution->facts.kind != QUERY_DATA ||
-		!report->message || strncmp(report->message, "guard: ", strlen("guard: ")) == 0)
+		!report->message || is_guards_message(report->message))
 		return;
 	for (int i = 0; i < lengthof(text_offsets); i++)
 		if (text_of(report, i))
@@ -68,8 +74,7 @@ bound_notice(ErrorData *notice)
 	bound_report(notice, false);
 
 	/* guard's own say that a result may be incomplete, so they are never dropped. */
-	if (!notice->output_to_client ||
-		(notice->message_id && strncmp(notice->message_id, "guard: ", strlen("guard: ")) == 0))
+	if (!notice->output_to_client || is_guards_message(notice->message_id))
 		return;
 
 	if (message->notices > MAX_NOTICES)

@@ -16,8 +16,13 @@ extern void bound_report(ErrorData *report, bool keep_detail);
 /* The same for a notice, which is dropped if the message has had too many. */
 extern void bound_notice(ErrorData *notice);
 
-/* The server's report on a running query can quote data, so it counts as a result does.  Cannot
- * fail. */
+/* Whether the text, which may be NULL, begins as guard's own messages do. */
+extern bool is_guards_message(const char *message);
+
+/*
+ * The server's report on a running query can quote data, so it counts as a
+ * result does.  Cannot fail.
+ */
 extern void pay_for_report(const Subject *subject, const ErrorData *report);
 
 /* Raises the error that sending the report would, if the client's encoding cannot hold it. */

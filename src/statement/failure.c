@@ -309,8 +309,7 @@ withhold_values(ErrorData *error)
 	error->internalpos = 0;
 	if (is_interruption(error->sqlerrcode) || category == ERRCODE_INSUFFICIENT_RESOURCES ||
 		error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE ||
-		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
-		(error->message && strncmp(error->message, "guard: ", strlen("guard: ")) == 0))
+		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE || is_guards_message(error->message))
 		return;
 
 	error->cursorpos = 0;
