@@ -81,6 +81,13 @@ check_availability(Check *check)
 						 "no query can run until the DBA writes one, so stop and tell the user");
 }
 
+/* Whether a plan is about to run, and be stopped then if a quota is spent. */
+static bool
+will_meet_quotas(const Check *check)
+{
+	return !check->problems && !check->explain_only && check->subject->held.refuses;
+}
+
 void
 check_standing(Check *check, bool with_quotas)
 {
@@ -88,7 +95,8 @@ check_standing(Check *check, bool with_quotas)
 
 	if (is_exempt(check) || check->nested)
 		return;
-	if (unlikely(check->subject->quotas.any) && with_quotas && guard_preloaded)
+	if (unlikely(check->subject->quotas.any) && (with_quotas || !will_meet_quotas(check)) &&
+		guard_preloaded)
 		problems = spent_quotas(check->subject);
 	if (unlikely(check->subject->limits.max_lag_ms > 0))
 		check_lag(check, &problems);

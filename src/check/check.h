@@ -128,8 +128,8 @@ extern void check_availability(Check *check);
 
 /*
  * The same for what passes with time: quotas and a replica's lag.  It must not go
- * into a stamp, so in audit mode it is judged only as the executor starts.  A query that
- * is about to run needs no look at the quotas here, as it gets one once it has its slot.
+ * into a stamp, so in audit mode it is judged only as the executor starts.  Without
+ * "with_quotas" those are skipped for a query that is about to run, and meets them in its slot.
  */
 extern void check_standing(Check *check, bool with_quotas);
 

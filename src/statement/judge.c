@@ -190,6 +190,6 @@ judge_plan(Check *check, QueryDesc *desc)
 			judge_high_cost(check, desc, cost, list_length(check->problems) > problems_before);
 	}
 	check_availability(check);
-	check_standing(check, check->problems || check->explain_only || !check->subject->held.refuses);
+	check_standing(check, false);
 	return cost;
 }
