@@ -48,11 +48,13 @@ CREATE VIEW public.ranks AS
 SELECT person_no, (SELECT count(*) FROM public.people q WHERE q.score > p.score) AS n FROM public.people p;
 CREATE VIEW shop.ranked AS SELECT person_no AS id, n FROM public.ranks;
 CREATE VIEW shop.pairs AS SELECT a.person_no AS id, b.person_no AS other FROM public.people a, public.people b;
+CREATE VIEW shop.twins AS SELECT * FROM shop.pairs WHERE id = other;
 CREATE VIEW shop.top_pairs AS SELECT * FROM shop.pairs ORDER BY id * other LIMIT 1000;
 CREATE VIEW shop.idle AS SELECT person_no AS id FROM public.people WHERE score NOT IN (SELECT n FROM shop.monthly);
 CREATE VIEW shop.counted AS
 WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + g FROM r, generate_series(1, 1000) g) SELECT n FROM r;
 CREATE VIEW shop.numbered AS SELECT at, row_number() OVER (ORDER BY item) AS n FROM shop.events;
+CREATE VIEW shop.merged AS SELECT day AS on_day FROM shop.spike UNION ALL SELECT day FROM shop.monthly;
 CREATE VIEW shop.weekdays AS SELECT item, at FROM shop.events WHERE extract(isodow FROM at) < 6;
 
 CREATE TABLE shop.secured AS TABLE shop.events;
@@ -62,6 +64,11 @@ CREATE POLICY own ON shop.secured USING (item = 1);
 CREATE TABLE shop.masked AS TABLE shop.events;
 CREATE INDEX ON shop.masked (at);
 CREATE VIEW shop.masked_v AS TABLE shop.masked;
+CREATE TABLE shop.halves (day date, n int) PARTITION BY RANGE (day);
+CREATE TABLE public.first_half PARTITION OF shop.halves FOR VALUES FROM (MINVALUE) TO ('2020-04-01');
+CREATE TABLE public.second_half PARTITION OF shop.halves DEFAULT;
+INSERT INTO shop.halves SELECT * FROM shop.monthly ORDER BY day;
+CREATE INDEX ON shop.halves (day);
 CREATE TABLE shop.visits AS SELECT date '2019-03-01' + g AS day FROM generate_series(1, 100) g;
 ANALYZE;
 
@@ -71,6 +78,7 @@ CREATE TABLE shop.fresh_visits WITH (autovacuum_enabled = off) AS TABLE shop.vis
 
 SELECT guard.allow('llm_agent', 'shop.*');
 SELECT guard.allow_function('llm_agent', 'pg_catalog.pg_sleep');
+SELECT guard.deny('llm_agent', 'public.second_half');
 SELECT guard.mask_column('llm_agent', 'shop.masked', 'at', 'year');
 SELECT guard.require_filter('llm_agent', 'shop.visits', 'day');
 SELECT guard.require_filter('llm_agent', 'shop.fresh_visits', 'day');
@@ -187,6 +195,25 @@ def test_the_length_fits_anywhere_and_is_not_needlessly_short(server, agent, tab
     assert not all(passes(start, 4) for start in starts)
 
 
+def test_a_table_that_is_read_twice_needs_the_filter_twice(agent):
+    query = "SELECT count(*) FROM (SELECT FROM shop.events WHERE {} UNION ALL SELECT FROM shop.events WHERE {}) t"
+    message = refusal(agent, query.format("true", "true")).message
+    assert "wherever the query reads it" in message
+    assert value(agent, query.format(example_in(message), example_in(message))) > 0
+    assert "fits" not in refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+
+
+def test_a_union_in_a_view_is_filtered_on_the_views_column(agent):
+    assert example_in(refusal(agent, "SELECT count(*) FROM shop.merged").message).startswith("on_day >= ")
+
+
+def test_a_cursor_and_a_prepared_statement_get_a_period_that_passes(agent):
+    query = "SELECT count(*) FROM shop.events WHERE at >= {}"
+    agent.execute(f"PREPARE events AS {query.format('$1')}")
+    for sql in ["EXECUTE events('2023-12-01')", f"DECLARE c CURSOR WITH HOLD FOR {query.format('date $$2023-12-01$$')}"]:
+        assert value(agent, f"SELECT count(*) FROM shop.events WHERE {example_in(refusal(agent, sql).message)}") > 0
+
+
 def test_bound_values_and_validate_get_the_same_advice(agent):
     message = refusal(agent, "SELECT count(*) FROM shop.events WHERE at < '2024-08-01'").message
     assert "a period of" in message
@@ -213,21 +240,11 @@ def test_no_period_is_promised_where_none_would_fit(agent, query):
     assert "fits" not in message
 
 
-@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "fresh"])
+@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh"])
 def test_no_date_comes_from_hidden_values_or_from_nowhere(agent, relation):
     refused = refusal(agent, f"SELECT count(*) FROM shop.{relation}")
     assert refused.rules == {"cost_too_high"}
     assert not re.search(DATE, refused.message)
-
-
-def test_no_date_comes_from_a_denied_partition(server, connect):
-    query = "SELECT count(*) FROM shop.monthly"
-    assert re.search(DATE, refusal(connect(), query).message)
-    server.psql("SELECT guard.deny('llm_agent', 'public.m06')")
-    try:
-        assert not re.search(DATE, refusal(connect(), query).message)
-    finally:
-        server.psql("SELECT guard.remove_rules('llm_agent', 'public.m06')")
 
 
 def test_a_required_filter_is_shown_with_dates_that_have_rows(agent):
@@ -244,7 +261,7 @@ def test_not_exists_passes_at_the_default_ceiling(connect, test):
     message = refusal(agent, f"SELECT count(*) FROM shop.orders o WHERE {test} (SELECT n * 2 FROM shop.monthly)").message
     assert "write NOT EXISTS" in message
     assert "NULL" in message
-    assert "not enough" not in message
+    assert "still cost" not in message
     repaired = "SELECT count(*) FROM shop.orders o WHERE NOT EXISTS (SELECT 1 FROM shop.monthly m WHERE m.n * 2 = o.id)"
     assert value(agent, repaired) == 10000
 
@@ -283,6 +300,11 @@ def test_a_view_that_no_filter_helps_is_too_costly_as_it_is(agent, view):
     assert f"inside the view shop.{view}; the view is too costly as it is" in message
 
 
+def test_a_view_is_not_blamed_for_a_subquery_over_it(agent):
+    query = "SELECT (SELECT other FROM shop.twins t WHERE t.id = p.id) FROM shop.people_v p LIMIT 1000"
+    assert "correlated subquery" in refusal(agent, query).message
+
+
 def test_a_views_own_filter_is_not_blamed(agent):
     assert "reads too much of shop.weekdays" in refusal(agent, "SELECT count(*) FROM shop.weekdays").message
 
@@ -306,7 +328,7 @@ def test_the_agents_own_constructs_are_blamed_over_views_too(agent, query, words
     [
         ("SELECT count(pg_sleep(n)) FROM shop.ranked", "filter the view on its column id"),
         ("SELECT count(pg_sleep(id)) FROM shop.top_pairs", "too costly as it is"),
-        ("SELECT count(pg_sleep(n)) FROM shop.monthly", "from about 2020-01-01 to 2020-06-30), as in WHERE day >= 'start'"),
+        ("SELECT count(pg_sleep(id)) FROM shop.shuffled", "(the data runs from about 2022-01-0"),
         ("SELECT count(*) FROM shop.orders WHERE -id NOT IN (SELECT n FROM shop.monthly)", "write NOT EXISTS"),
     ],
 )
