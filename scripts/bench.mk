@@ -40,6 +40,12 @@ bench-scan: venv
 	@$(STAGED_BENCH) bench/scan_accuracy.py '$(CORPORA)'
 	@$(STAGED_BENCH) bench/scan_speed.py
 
+DEVELOPER_TARGETS += bench-search
+.PHONY: bench-search
+
+bench-search: venv
+	@$(STAGED_BENCH) bench/search_speed.py $(BENCH_ARGS)
+
 DEVELOPER_TARGETS += bench-masks
 .PHONY: bench-masks
 

@@ -53,6 +53,8 @@ END $$;
 DROP TABLE guard.old_objects;
 
 GRANT EXECUTE ON FUNCTION guard.is_shown, guard.hashed, guard.masked, guard.masked_serially TO PUBLIC;
+GRANT EXECUTE ON FUNCTION guard.describe(text, boolean), guard.describe(text[], boolean), guard.describe(boolean),
+    guard.search TO PUBLIC;
 GRANT EXECUTE ON FUNCTION guard.trace_entries TO PUBLIC;
 GRANT SELECT ON guard.usage, guard.counters TO pg_monitor;
 GRANT EXECUTE ON FUNCTION guard.usage_rows, guard.counter_rows TO pg_monitor;

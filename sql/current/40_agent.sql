@@ -6,6 +6,20 @@ LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_validate';
 CREATE OR REPLACE FUNCTION guard.describe(pattern text DEFAULT NULL) RETURNS text
 LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_describe';
 
+-- The released describe() keeps its signature, and a default here would make its calls ambiguous.
+-- An argument of unknown type is taken for text, so none of these competes with it.
+CREATE OR REPLACE FUNCTION guard.describe(pattern text, sample_values boolean) RETURNS text
+LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_describe';
+
+CREATE OR REPLACE FUNCTION guard.describe(pattern text[], sample_values boolean DEFAULT false) RETURNS text
+LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_describe_list';
+
+CREATE OR REPLACE FUNCTION guard.describe(sample_values boolean) RETURNS text
+LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_describe_all';
+
+CREATE OR REPLACE FUNCTION guard.search(words text) RETURNS text
+LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_search';
+
 CREATE OR REPLACE FUNCTION guard.status() RETURNS jsonb
 LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'guard_status';
 

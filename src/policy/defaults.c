@@ -69,7 +69,7 @@ static const char *const connection_functions[] = {
 	"pg_backend_pid", "pg_is_in_recovery", "pg_advisory_unlock_all", "inet_client_addr",
 	"inet_client_port", "inet_server_addr", "inet_server_port", NULL};
 
-static const char *const agent_functions[] = {"validate", "describe", NULL};
+static const char *const agent_functions[] = {"validate", "describe", "search", NULL};
 
 #define NAMES(...) (const char *const[]) {__VA_ARGS__, NULL}
 

@@ -178,14 +178,12 @@ compare_names(const ListCell *a, const ListCell *b)
 }
 
 List *
-vouched_function_names(Policy *policy)
+vouched_functions(Policy *policy)
 {
-	List *names = NIL;
-	List *distinct = NIL;
+	List *functions = NIL;
 	Relation catalog;
 	SysScanDesc scan;
 	HeapTuple tuple;
-	ListCell *cell;
 
 	if (!policy->has_functions)
 		return NIL;
@@ -198,11 +196,22 @@ vouched_function_names(Policy *policy)
 
 		CHECK_FOR_INTERRUPTS();
 		if (is_vouched_for(policy, proc->pronamespace, NameStr(proc->proname)))
-			names = lappend(names, function_display_name(proc->oid));
+			functions = lappend_oid(functions, proc->oid);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	return functions;
+}
 
+List *
+vouched_function_names(Policy *policy)
+{
+	List *names = NIL;
+	List *distinct = NIL;
+	ListCell *cell;
+
+	foreach(cell, vouched_functions(policy))
+		names = lappend(names, function_display_name(lfirst_oid(cell)));
 	list_sort(names, compare_names);
 	foreach(cell, names)
 		if (!distinct || strcmp(llast(distinct), lfirst(cell)) != 0)

@@ -189,7 +189,7 @@ typedef enum FunctionAccess
 	FUNCTION_BUILTIN,	 /* the server's, and passes by default */
 	FUNCTION_CONNECTION, /* one that drivers call about their connection, or guard.status */
 	FUNCTION_EXTENSION,	 /* an extension's, and passes by default */
-	FUNCTION_AGENT,		 /* guard.validate or guard.describe */
+	FUNCTION_AGENT,		 /* guard.validate, guard.describe or guard.search */
 	FUNCTION_VOUCHED	 /* named by allow_function */
 } FunctionAccess;
 
@@ -215,10 +215,10 @@ typedef int FunctionReach;
 /* Zero if it reaches nothing, or does not exist.  Cached until the next DDL. */
 extern FunctionReach function_reach(Oid function);
 
-/*
- * The display names, as C strings, of the functions that allow_function rules cover: sorted,
- * and one for all overloads.  NIL if there are none.  Scans pg_proc if there is such a rule.
- */
+/* The OIDs of those that allow_function rules cover.  Scans pg_proc if there is such a rule. */
+extern List *vouched_functions(Policy *policy);
+
+/* Their display names, as C strings: sorted, and one for all overloads. */
 extern List *vouched_function_names(Policy *policy);
 
 /* function_verdict() without any rule, so never FUNCTION_VOUCHED.  Cached until the next DDL. */

@@ -341,7 +341,8 @@ static DateADT
 day_of(Datum value, Oid type)
 {
 	if (type != DATEOID)
-		value = DirectFunctionCall1(type == TIMESTAMPOID ? timestamp_date : timestamptz_date, value);
+		value =
+			DirectFunctionCall1(type == TIMESTAMPOID ? timestamp_date : timestamptz_date, value);
 	return DatumGetDateADT(value);
 }
 
