@@ -29,7 +29,68 @@ SELECT pattern, ARRAY(SELECT (regexp_matches(guard.describe(pattern), '^[a-z ]*(
 FROM unnest(ARRAY['items', 'SHOP.Items', 'shop.*s', 'pay%', '"Back Office"', 'ord', 'customers', 'drafts', 'hr.*']) pattern;
 SELECT split_part(guard.describe('hr.salaries'), E'\n', 1);
 SELECT guard.describe('"open');
+SELECT guard.describe('items, order lines');
+SELECT guard.describe('items(id)');
 SELECT guard.status() - 'version';
+
+-- Or a list of them, as text or as an array.  Each relation comes once.
+SELECT pattern, ARRAY(SELECT (regexp_matches(guard.describe(pattern), '^(?:table|materialized|No) .*$', 'gn'))[1])
+FROM unnest(ARRAY['orders, items,shop.it*,', 'items, "a,b", drafts', 'pay%, "items"', '{items,visits}']) pattern;
+SELECT guard.describe(ARRAY['items', NULL, 'visits']) = guard.describe('items, visits'),
+       guard.describe(NULL) = guard.describe(), guard.describe(pattern => 'items') = guard.describe('items', NULL),
+       guard.describe(sample_values => true) = guard.describe(NULL, true),
+       guard.describe(ARRAY['items'], sample_values => true) = guard.describe('items', sample_values => true);
+
+-- NOT NULL, the lists of CHECK constraints, sample values and functions.
+\c - :dba
+CREATE SCHEMA desk;
+CREATE DOMAIN desk.size AS text CHECK (VALUE IN ('S', 'L'));
+CREATE TABLE desk.checks (
+    plain text NOT NULL CHECK (plain IN ('a', 'it''s')),
+    short varchar(5) CHECK (short IN ('a', 'b')),
+    restored varchar(5) CHECK ((restored)::text = ANY (ARRAY[('a'::varchar)::text, ('b'::varchar)::text])),
+    literal text CHECK (literal = ANY ('{a,b}')),
+    big bigint CHECK (big IN (1, -2)),
+    amount numeric CHECK (amount IN (1, 2.5)),
+    either char(1) CHECK (either IS NULL OR either = 'y' OR either = 'n'),
+    too int CHECK (too > 0 AND too IN (1, 2)),
+    size desk.size,
+    stage "Back Office".stage CHECK (stage IN ('new', 'open')),
+    masked text NOT NULL CHECK (masked IN ('x', 'y')),
+    denied text CHECK (denied IN ('x', 'y')),
+    -- None of the rest is confined to a list.
+    negated text CHECK (negated NOT IN ('a', 'b')),
+    folded text CHECK (lower(folded) IN ('a', 'b')),
+    with_null text CHECK (with_null IN ('a', NULL)),
+    unless text CHECK (unless IN ('a', 'b') OR too = 1),
+    rounded int CHECK (rounded IN (1.6::int, 5)),
+    unproven text
+);
+ALTER TABLE desk.checks ADD CHECK (unproven IN ('a', 'b')) NOT VALID;
+CREATE TABLE desk.tickets AS
+SELECT g AS id, (ARRAY['São Paulo', 'Recife'])[g % 2 + 1] AS city, g % 3 * 5 AS level, 'no. ' || g AS title,
+       (ARRAY['it''s', 'a\b', E'x\nRules:', U&'x\2028y', repeat('long', 30)])[g % 5 + 1] AS odd,
+       CASE g WHEN 1 THEN 'once' ELSE 'often' END::citext AS rare, NULL::text AS empty,
+       CASE g WHEN 1 THEN 'infinity' ELSE date '2024-12-30' + g END AS due,
+       timestamptz '2025-03-01 01:00Z' + g % 2 * interval '1 day' AS seen_at
+FROM generate_series(1, 1234) g;
+ANALYZE desk.tickets;
+CREATE FUNCTION desk.fee(amount numeric, key text DEFAULT 'secret') RETURNS numeric RETURN 1;
+CREATE FUNCTION desk.fee(VARIADIC int[]) RETURNS TABLE (n int, "Sum" bigint) AS 'SELECT 1, 1::bigint' LANGUAGE sql;
+CREATE PROCEDURE desk.fee() AS '' LANGUAGE sql;
+CREATE FUNCTION desk.other() RETURNS int RETURN 1;
+COMMENT ON FUNCTION desk.fee(numeric, text) IS 'In euros';
+SELECT guard.allow('llm_agent', 'desk.*'), guard.allow_function('llm_agent', 'desk.fee');
+SELECT guard.mask_column('llm_agent', 'desk.checks', 'masked', 'null'), guard.deny_column('llm_agent', 'desk.checks', 'denied');
+\c - llm_agent
+SET timezone = 'America/Sao_Paulo';
+SELECT split_part(guard.describe('desk.*, shop.customers_v, visits', sample_values => true), E'\nRules:', 1);
+SELECT guard.describe('tickets') ~ 'Recife|2025';
+\c - :dba
+CALL restore_policy();
+SET client_min_messages = warning;
+DROP SCHEMA desk CASCADE;
+SELECT guard.allow('llm_agent', '"Back Office".*');
 
 -- The rules follow the role's limits, and a superuser sees what the agent does.
 \c - :dba

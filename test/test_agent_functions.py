@@ -1,4 +1,4 @@
-"""guard.validate, guard.describe and guard.status: on any text, and in any state of the server."""
+"""guard.validate, guard.describe, guard.search and guard.status: on any text, and in any state of the server."""
 
 import random
 from pathlib import Path
@@ -23,9 +23,11 @@ def rules(connection, text, role=None):
     return {problem["rule"] for problem in verdict["problems"]}
 
 
-def assert_all_three_answer(agent):
+def assert_all_answer(agent):
     assert rules(agent, "SELECT 1") == set()
     assert "Rules:" in value(agent, "SELECT guard.describe()")
+    assert "Rules:" in value(agent, "SELECT guard.describe(sample_values => true)")
+    assert value(agent, "SELECT guard.search('items')").startswith(("table shop.items", "No relation is allowed"))
     assert value(agent, "SELECT guard.status()")["guarded"]
 
 
@@ -122,7 +124,7 @@ def test_validate_costs_no_attempt_and_outlives_the_last(lab):
     for text in COUNT_ITEMS, SECRETS, "SELEC":
         assert "repairs_exhausted" in rules(agent, text)
         assert rules(agent, text) == refusal(agent, text).rules
-    assert_all_three_answer(agent)
+    assert_all_answer(agent)
 
 
 def test_validate_knows_the_seal(lab):
@@ -137,7 +139,7 @@ def test_under_block(lab):
     agent = lab.agent()
     agent.execute("DECLARE held CURSOR WITH HOLD FOR SELECT * FROM shop.items")
     lab.limit(mode="block")
-    assert_all_three_answer(agent)
+    assert_all_answer(agent)
     assert value(agent, "SELECT guard.status()")["mode"] == "block"
     for text in COUNT_ITEMS, "FETCH held":
         assert rules(agent, text) == refusal(agent, text).rules == {"blocked"}
@@ -151,7 +153,7 @@ def test_under_audit_validate_tells_what_would_be_refused(lab):
 def test_under_no_policy(lab):
     lab.dba.execute("SELECT guard.clear_policy('other_agent')")
     agent = lab.cluster.connect("other_agent")
-    assert_all_three_answer(agent)
+    assert_all_answer(agent)
     assert rules(agent, "SELECT random()") == refusal(agent, "SELECT random()").rules == {"no_policy"}
     assert value(agent, "SELECT guard.describe()").startswith("No relation is allowed.")
 
@@ -188,7 +190,7 @@ def test_a_primary_without_the_preload_and_its_standby(start_cluster):
     assert "shop.orders" not in description
 
     agent = start_cluster(standby_of=primary).connect("llm_agent")
-    assert_all_three_answer(agent)
+    assert_all_answer(agent)
     assert value(agent, "SELECT guard.status()")["standby"]
     assert value(agent, "SELECT guard.describe()") == description
     for text in "TABLE shop.orders", "TABLE shop.items", "DELETE FROM shop.items":

@@ -557,7 +557,7 @@ def test_the_key_appears_nowhere(db):
     agent = db.connect()
     shown = [
         plan(agent, "SELECT doc FROM app.people WHERE id = 1", "ANALYZE, VERBOSE"),
-        value(agent, "SELECT concat(guard.describe(), guard.validate('SELECT doc FROM app.people'))"),
+        value(agent, "SELECT concat(guard.describe(true), guard.validate('SELECT doc FROM app.people'))"),
         *(
             value(db.dba, f"SELECT string_agg(r::text, '') FROM {rows} r")
             for rows in ["guard.policy", "guard.trace", "guard.findings()", "guard.access('llm_agent')", "pg_settings"]

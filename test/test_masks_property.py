@@ -198,7 +198,7 @@ class World:
                     raise
             for relation in self.relations:
                 agent.run(
-                    [query(f"COPY {relation.name} TO STDOUT"), query(f"SELECT guard.describe('{relation.name}')")]
+                    [query(f"COPY {relation.name} TO STDOUT"), query(f"SELECT guard.describe('{relation.name}', true)")]
                 )
             for name in STATISTICS:
                 assert not agent.run([query(f"SELECT s::text FROM {name} s LIMIT {MOST_ROWS}")])[1]

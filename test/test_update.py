@@ -5,6 +5,7 @@ import itertools
 import re
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from cluster import CHECKOUT, pg_config
@@ -136,7 +137,7 @@ def test_old_signatures_columns_and_privileges_stay(server, old):
 
 
 def test_everybody_may_call_only_the_agents_functions(server):
-    callable_by_all = """SELECT proname FROM pg_proc WHERE pronamespace = 'guard'::regnamespace
+    callable_by_all = """SELECT DISTINCT proname FROM pg_proc WHERE pronamespace = 'guard'::regnamespace
                          AND has_function_privilege('public', oid, 'EXECUTE') ORDER BY 1"""
     names = server.psql(callable_by_all, dbname=create(server, DATABASE)).split()
     assert names == [
@@ -145,6 +146,7 @@ def test_everybody_may_call_only_the_agents_functions(server):
         "is_shown",
         "masked",
         "masked_serially",
+        "search",
         "status",
         "trace_entries",
         "validate",
@@ -171,6 +173,30 @@ def test_the_dbas_grants_survive_the_update_and_then_a_dump(server, old):
                      has_function_privilege('auditor', 'guard.doctor()', 'EXECUTE'),
                      has_function_privilege('auditor', 'guard.describe(text)', 'EXECUTE')"""
     assert [server.psql(held, dbname=name) for name in (old, copy_by_dump(server, old))] == ["t|t|t|f"] * 2
+
+
+def test_what_calls_describe_survives_the_update(server, old):
+    server.psql("CREATE VIEW public.prompt AS SELECT guard.describe() AS whole, guard.describe('people')", dbname=old)
+    agent = server.connect("llm_agent", old)
+
+    def miss():
+        return value(agent, "SELECT guard.describe(%s)", ["nothing"], prepare=True)
+
+    assert "guard.search" not in miss()
+    server.psql(UPDATE, dbname=old)
+    assert "guard.search" in miss()
+    assert "a.people" in value(agent, "SELECT guard.search('people')")
+    assert server.psql("SELECT whole ~ 'a.people' FROM public.prompt", dbname=copy_by_dump(server, old)) == "t"
+
+
+def test_the_update_does_not_reopen_a_revoked_describe(server, old):
+    server.psql(f"REVOKE EXECUTE ON FUNCTION guard.describe FROM PUBLIC; {UPDATE}", dbname=old)
+    agent = server.connect("llm_agent", old)
+    for call in "describe('a.*', true)", "describe(true)", "describe(ARRAY['a.*'])", "search('people')":
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="describe"):
+            agent.execute(f"SELECT guard.{call}")
+    server.psql("GRANT EXECUTE ON FUNCTION guard.describe(text) TO llm_agent", dbname=old)
+    assert "a.people" in value(agent, "SELECT guard.search('people')")
 
 
 def test_the_new_objects_belong_to_the_owner_of_the_old(server):

@@ -187,7 +187,7 @@ describe(FunctionCallInfo fcinfo, List *patterns, bool sample_values)
 	const Subject *subject = subject_of_call(NULL);
 	Policy *policy = policy_for(subject);
 	const char *search = offer_of_search(fcinfo);
-	List *relations = allowed_relations(policy);
+	List *relations;
 	List *unmatched = NIL;
 	StringInfoData text;
 	StringInfoData ending;
@@ -199,8 +199,8 @@ describe(FunctionCallInfo fcinfo, List *patterns, bool sample_values)
 	append_rules(&ending, policy, &subject->limits);
 
 	initStringInfo(&text);
-	if (patterns)
-		relations = relations_matching(relations, patterns, &unmatched);
+	relations =
+		patterns ? relations_matching(policy, patterns, &unmatched) : allowed_relations(policy);
 	if (relations && unmatched)
 		appendStringInfo(&text, "No allowed relation matches %s.\n",
 						 join_words(unmatched, "or", 300));

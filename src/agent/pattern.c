@@ -15,7 +15,6 @@
 #include "base/letters.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "policy/policy.h"
 
 #define MAX_PATTERNS 200
 
@@ -34,7 +33,8 @@ add_pattern(List *patterns, char *item, const char *other_way)
 	ObjectName *name;
 	const char *fault;
 
-	if (item[strspn(item, " \t\r\n")] == '\0')
+	item += strspn(item, " \t\r\n");
+	if (*item == '\0')
 		return patterns;
 	if (list_length(patterns) == MAX_PATTERNS)
 		reject(item, "a list may have only " CppAsString2(MAX_PATTERNS) " names", other_way);
@@ -102,7 +102,7 @@ matches_loosely(const char *word, const AllowedRelation *relation)
 
 /* Marks the relations that match, and returns whether there was any. */
 static bool
-mark_matches(List *relations, const ObjectName *pattern, bool is_loose, bool *marks)
+mark_matches(Policy *policy, List *relations, const ObjectName *pattern, bool is_loose, bool *marks)
 {
 	bool found = false;
 	ListCell *cell;
@@ -112,16 +112,18 @@ mark_matches(List *relations, const ObjectName *pattern, bool is_loose, bool *ma
 		const AllowedRelation *relation = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (is_loose ? matches_loosely(pattern->name, relation)
-					 : object_name_matches(pattern, relation->schema, NameStr(relation->name)))
+		if ((is_loose ? matches_loosely(pattern->name, relation)
+					  : object_name_matches(pattern, relation->schema, NameStr(relation->name))) &&
+			proves_allowed(policy, relation))
 			found = marks[foreach_current_index(cell)] = true;
 	}
 	return found;
 }
 
 List *
-relations_matching(List *relations, List *patterns, List **unmatched)
+relations_matching(Policy *policy, List *patterns, List **unmatched)
 {
+	List *relations = relations_by_rules(policy);
 	bool *marks = palloc0(sizeof(bool) * list_length(relations));
 	List *matching = NIL;
 	ListCell *cell;
@@ -130,9 +132,9 @@ relations_matching(List *relations, List *patterns, List **unmatched)
 	{
 		const ObjectName *pattern = lfirst(cell);
 
-		if (!mark_matches(relations, pattern, false, marks) &&
+		if (!mark_matches(policy, relations, pattern, false, marks) &&
 			(pattern->schema || pattern->wildcard ||
-			 !mark_matches(relations, pattern, true, marks)))
+			 !mark_matches(policy, relations, pattern, true, marks)))
 			*unmatched = lappend(*unmatched, on_one_line(shorten(pattern->display, 100)));
 	}
 	foreach(cell, relations)

@@ -5,9 +5,9 @@
  * For each term a relation gets the points of its best hit, and more if few relations
  * match that term.
  *
- * Working out which columns are denied takes too long to do for every relation.  So all
- * columns are matched, and a relation is vetted only before its hits count for anything.
- * Vetting can only lower a score.
+ * A full verdict takes too long to work out for every relation.  So all columns are
+ * matched, and a relation is vetted only before its hits count for anything.  Vetting can
+ * only lower a score.
  */
 #include "postgres.h"
 
@@ -26,6 +26,7 @@
 #include "agent/agent.h"
 #include "agent/ranking.h"
 #include "base/compat.h"
+#include "policy/shown.h"
 
 /* What a match is worth in each place. */
 #define IN_RELATION_NAME 100
@@ -50,6 +51,8 @@ typedef struct Candidate
 	Oid relid;
 	int position; /* in the order of names, which breaks ties */
 	const AllowedRelation *relation;
+	List *denied;		/* names of columns that need no vetting to be left out */
+	Bitmapset *skipped; /* their numbers */
 	Hit *hits;
 	double score;
 	bool is_vetted;
@@ -82,7 +85,7 @@ add_hit(Candidate *candidate, AttrNumber column, uint8 worth, const Match *match
 static void
 match_relations(Search *search)
 {
-	List *relations = allowed_relations(search->policy);
+	List *relations = relations_by_rules(search->policy);
 	HASHCTL hash = {
 		.keysize = sizeof(Oid), .entrysize = sizeof(Candidate), .hcxt = CurrentMemoryContext};
 	ListCell *cell;
@@ -96,7 +99,8 @@ match_relations(Search *search)
 		Match match;
 
 		CHECK_FOR_INTERRUPTS();
-		*candidate = (Candidate){relation->relid, foreach_current_index(cell), relation};
+		*candidate = (Candidate){relation->relid, foreach_current_index(cell), relation,
+								 columns_denied_by_name(search->policy, relation)};
 		search->candidates = lappend(search->candidates, candidate);
 		if (match_name(search->terms, NameStr(relation->name), &match))
 			add_hit(candidate, InvalidAttrNumber, IN_RELATION_NAME, &match);
@@ -111,10 +115,18 @@ match_column(Search *search, Relation catalog, HeapTuple tuple)
 	Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
 	Candidate *candidate;
 	Match match;
+	ListCell *cell;
 
-	if (column->attnum > 0 && !column->attisdropped &&
-		(candidate = hash_search(search->by_oid, &column->attrelid, HASH_FIND, NULL)) != NULL &&
-		match_name(search->terms, NameStr(column->attname), &match))
+	if (column->attnum <= 0 || column->attisdropped ||
+		!(candidate = hash_search(search->by_oid, &column->attrelid, HASH_FIND, NULL)))
+		return;
+	foreach(cell, candidate->denied)
+		if (strcmp(lfirst(cell), NameStr(column->attname)) == 0)
+		{
+			candidate->skipped = bms_add_member(candidate->skipped, column->attnum);
+			return;
+		}
+	if (match_name(search->terms, NameStr(column->attname), &match))
 		add_hit(candidate, column->attnum, IN_COLUMN_NAME, &match);
 }
 
@@ -129,7 +141,8 @@ match_description(Search *search, Relation catalog, HeapTuple tuple)
 	Match match;
 
 	if (row->classoid != RelationRelationId || row->objsubid < 0 ||
-		!(candidate = hash_search(search->by_oid, &row->objoid, HASH_FIND, NULL)))
+		!(candidate = hash_search(search->by_oid, &row->objoid, HASH_FIND, NULL)) ||
+		bms_is_member(row->objsubid, candidate->skipped))
 		return;
 	stored =
 		heap_getattr(tuple, Anum_pg_description_description, RelationGetDescr(catalog), &isnull);
@@ -158,20 +171,25 @@ match_catalog(Search *search, Oid relid, void (*match_row)(Search *, Relation, H
 	table_close(catalog, AccessShareLock);
 }
 
-/* Drops the hits on columns that the role may not use. */
+/* Drops the hits on what the role may not use. */
 static void
 vet(Search *search, Candidate *candidate)
 {
-	Bitmapset *usable = bms_make_singleton(InvalidAttrNumber);
+	Bitmapset *usable;
 	bool has_columns = false;
 	ListCell *cell;
 
-	for (const Hit *hit = candidate->hits; hit && !candidate->is_vetted; hit = hit->next)
-		has_columns |= hit->column != InvalidAttrNumber;
+	if (candidate->is_vetted)
+		return;
 	candidate->is_vetted = true;
-	if (!has_columns)
+	if (!proves_allowed(search->policy, candidate->relation))
+		candidate->hits = NULL;
+	for (const Hit *hit = candidate->hits; hit; hit = hit->next)
+		has_columns |= hit->column != InvalidAttrNumber;
+	if (!has_columns || !policy_filters(search->policy, SHOWS_VALUES))
 		return;
 
+	usable = bms_make_singleton(InvalidAttrNumber);
 	foreach(cell, shown_columns(search->policy, candidate->relid))
 		usable = bms_add_member(usable, ((Column *) lfirst(cell))->number);
 	for (Hit **link = &candidate->hits; *link;)

@@ -79,7 +79,7 @@ guard_search(PG_FUNCTION_ARGS)
 		room = MAX_ANSWER_BYTES;
 
 	initStringInfo(&text);
-	if (!allowed_relations(policy))
+	if (!relations_by_rules(policy))
 		appendStringInfoString(&text, "No relation is allowed.\n");
 	else if (terms->count == 0)
 		appendStringInfoString(&text, "Give some words to look for, as in "

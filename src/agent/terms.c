@@ -26,9 +26,9 @@
 /* The share of a name's quality that depends on how much of it the terms cover. */
 #define COVERAGE_PERCENT 30
 
-static const char *const fillers[] = {
-	"a",  "an", "and", "are", "by",	 "da", "das", "de", "do",	"dos",	 "for",	 "from", "in",
-	"is", "of", "on",  "or",  "per", "s",  "the", "to", "what", "which", "with", NULL};
+static const char *const fillers[] = {"an",	 "and",	 "are", "by",	"da",	"das",	 "de",	 "do",
+									  "dos", "each", "for", "from", "in",	"is",	 "of",	 "on",
+									  "or",	 "per",	 "the", "to",	"what", "which", "with", NULL};
 
 /* Of English, Portuguese and Spanish, without accents. */
 static const struct
@@ -39,6 +39,12 @@ static const struct
 			   {"o", "oes"},  {"r", "res"}, {"l", "les"},  {"n", "nes"},  {"d", "des"},
 			   {"z", "zes"},  {"z", "ces"}, {"ao", "oes"}, {"ao", "aes"}, {"al", "ais"},
 			   {"el", "eis"}, {"em", "ens"}};
+
+static bool
+is_filler(const char *word)
+{
+	return name_is_listed(word, fillers) || (word[1] == '\0' && word[0] >= 'a');
+}
 
 static void
 add_form(Term *term, const char *ending, const char *other)
@@ -110,7 +116,7 @@ parse_terms(const char *text, int length)
 		{
 			char *word = pnstrdup(at, strcspn(at, " "));
 
-			if (pass > 0 || !name_is_listed(word, fillers))
+			if (pass > 0 || !is_filler(word))
 				add_term(terms, word);
 		}
 	return terms;

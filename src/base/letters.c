@@ -15,7 +15,13 @@
 
 #include "base/letters.h"
 
-#define UNKNOWN_CHARACTER 0xFFFD
+/* The control character SUB, for bytes that mean nothing in the database's encoding. */
+#define UNKNOWN_CHARACTER 0x1A
+
+/* Private code points, for MULE_INTERNAL, which has no conversion. */
+#define PRIVATE_PLANE 0xF0000
+
+#define MAX_FOLDED_BYTES 16
 
 typedef enum LetterKind
 {
@@ -35,41 +41,26 @@ static const struct
 	int shift;			  /* to the small letter */
 	const char *spelling; /* or what to write for it */
 } ranges[] = {
-	{0x00, '0' - 1, SEPARATOR},
-	{'0', '9', DIGIT},
-	{'9' + 1, 'A' - 1, SEPARATOR},
-	{'A', 'Z', CAPITAL, 'a' - 'A'},
-	{'Z' + 1, 'a' - 1, SEPARATOR},
-	{'z' + 1, 0xBF, SEPARATOR},
-	{0xC6, 0xC6, CAPITAL, 0, "ae"},
-	{0xD0, 0xD0, CAPITAL, 0, "d"},
-	{0xD8, 0xD8, CAPITAL, 0, "o"},
-	{0xDE, 0xDE, CAPITAL, 0, "th"},
-	{0xDF, 0xDF, SMALL, 0, "ss"},
-	{0xE6, 0xE6, SMALL, 0, "ae"},
-	{0xF0, 0xF0, SMALL, 0, "d"},
-	{0xF8, 0xF8, SMALL, 0, "o"},
-	{0xFE, 0xFE, SMALL, 0, "th"},
-	{0x110, 0x110, CAPITAL, 0, "d"},
-	{0x111, 0x111, SMALL, 0, "d"},
-	{0x131, 0x131, SMALL, 0, "i"},
-	{0x141, 0x141, CAPITAL, 0, "l"},
-	{0x142, 0x142, SMALL, 0, "l"},
-	{0x152, 0x152, CAPITAL, 0, "oe"},
-	{0x153, 0x153, SMALL, 0, "oe"},
-	{0x300, 0x36F, ACCENT},
-	{0x391, 0x3A9, CAPITAL, 0x20}, /* Greek */
-	{0x3C2, 0x3C2, SMALL, 1},	   /* its final sigma */
-	{0x400, 0x40F, CAPITAL, 0x50}, /* Cyrillic */
-	{0x410, 0x42F, CAPITAL, 0x20},
-	{0x490, 0x490, CAPITAL, 1},
+	{0x00, '0' - 1, SEPARATOR},		  {'0', '9', DIGIT},
+	{'9' + 1, 'A' - 1, SEPARATOR},	  {'A', 'Z', CAPITAL, 'a' - 'A'},
+	{'Z' + 1, 'a' - 1, SEPARATOR},	  {'z' + 1, 0xBF, SEPARATOR},
+	{0xC6, 0xC6, CAPITAL, 0, "ae"},	  {0xD0, 0xD0, CAPITAL, 0, "d"},
+	{0xD8, 0xD8, CAPITAL, 0, "o"},	  {0xDE, 0xDE, CAPITAL, 0, "th"},
+	{0xDF, 0xDF, SMALL, 0, "ss"},	  {0xE6, 0xE6, SMALL, 0, "ae"},
+	{0xF0, 0xF0, SMALL, 0, "d"},	  {0xF8, 0xF8, SMALL, 0, "o"},
+	{0xFE, 0xFE, SMALL, 0, "th"},	  {0x110, 0x110, CAPITAL, 0, "d"},
+	{0x111, 0x111, SMALL, 0, "d"},	  {0x131, 0x131, SMALL, 0, "i"},
+	{0x141, 0x141, CAPITAL, 0, "l"},  {0x142, 0x142, SMALL, 0, "l"},
+	{0x152, 0x152, CAPITAL, 0, "oe"}, {0x153, 0x153, SMALL, 0, "oe"},
+	{0x300, 0x36F, ACCENT},			  {0x391, 0x3A9, CAPITAL, 0x20}, /* Greek */
+	{0x3C2, 0x3C2, SMALL, 1},										 /* its final sigma */
+	{0x400, 0x40F, CAPITAL, 0x50},									 /* Cyrillic */
+	{0x410, 0x42F, CAPITAL, 0x20},	  {0x490, 0x490, CAPITAL, 1},
 	{0x531, 0x556, CAPITAL, 0x30}, /* Armenian */
 	{0x591, 0x5BD, ACCENT},		   /* Hebrew */
 	{0x64B, 0x65F, ACCENT},		   /* Arabic */
 	{0x2000, 0x2BFF, SEPARATOR},   /* punctuation and symbols */
-	{0x3000, 0x3003, SEPARATOR},
-	{0x3008, 0x301F, SEPARATOR},
-	{UNKNOWN_CHARACTER, UNKNOWN_CHARACTER, SEPARATOR},
+	{0x3000, 0x3003, SEPARATOR},	  {0x3008, 0x301F, SEPARATOR},
 };
 
 /* What is known of one of the database's characters. */
@@ -79,7 +70,7 @@ typedef struct Letter
 	pg_wchar code;
 	LetterKind kind;
 	int length;
-	char folded[16];
+	char folded[MAX_FOLDED_BYTES];
 } Letter;
 
 /* SQL_ASCII does not say what its bytes mean: they are taken for UTF-8 if they can be. */
@@ -95,7 +86,7 @@ character_length(const char *text, int available)
 }
 
 static pg_wchar
-code_point(const char *character, int length)
+code_point(const char *character, int length, uint32 bytes)
 {
 	int encoding = GetDatabaseEncoding();
 	unsigned char utf8[MAX_CONVERSION_GROWTH * MAX_MULTIBYTE_CHAR_LEN + 1] = {0};
@@ -104,12 +95,12 @@ code_point(const char *character, int length)
 	if (!IS_HIGHBIT_SET(*character) || (encoding == PG_SQL_ASCII && length == 1))
 		return (unsigned char) *character;
 	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII)
-		memcpy(utf8, character, length);
-	else if (!OidIsValid(conversion =
-							 FindDefaultConversion(PG_CATALOG_NAMESPACE, encoding, PG_UTF8)) ||
-			 pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8,
-										   (unsigned char *) character, length, utf8, sizeof(utf8),
-										   true) < length)
+		return utf8_to_unicode(memcpy(utf8, character, length));
+	conversion = FindDefaultConversion(PG_CATALOG_NAMESPACE, encoding, PG_UTF8);
+	if (!OidIsValid(conversion))
+		return PRIVATE_PLANE + (bytes & 0xFFFF);
+	if (pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8, (unsigned char *) character,
+									  length, utf8, sizeof(utf8), true) < length)
 		return UNKNOWN_CHARACTER;
 	return utf8_to_unicode(utf8);
 }
@@ -143,7 +134,7 @@ add_part(Letter *letter, pg_wchar code)
 static pg_noinline Letter
 study_letter(const char *character, int length, uint32 bytes)
 {
-	Letter letter = {bytes, code_point(character, length), ACCENT};
+	Letter letter = {bytes, code_point(character, length, bytes), ACCENT};
 	pg_wchar *parts = unicode_normalize(UNICODE_NFKD, (pg_wchar[]){letter.code, 0});
 
 	for (const pg_wchar *part = parts; *part; part++)
@@ -193,34 +184,52 @@ continues_small(const char *text, const char *end)
 	return count == 2;
 }
 
+static inline bool
+begins_word(LetterKind last, LetterKind kind, const char *rest, const char *end)
+{
+	if (last == CAPITAL)
+		return kind == CAPITAL ? continues_small(rest, end) : kind != SMALL;
+	return last != kind && last != SEPARATOR;
+}
+
 void
 fold_words(const char *text, int length, StringInfo words)
 {
 	const char *end = text + length;
 	LetterKind last = SEPARATOR;
+	char *out;
 
 	resetStringInfo(words);
+	enlargeStringInfo(words, (length + 1) * MAX_FOLDED_BYTES);
+	out = words->data;
 	while (text < end)
 	{
-		Letter letter = *next_letter(&text, end);
+		const char *start = text;
+		const Letter *letter;
 
-		CHECK_FOR_INTERRUPTS();
-		if (letter.kind == ACCENT)
+		/* Most characters only carry on a word. */
+		if (last == SMALL && *text >= 'a' && *text <= 'z')
+		{
+			*out++ = *text++;
 			continue;
-		if (unlikely(words->len + sizeof(letter.folded) + 2 >= words->maxlen))
-			enlargeStringInfo(words, sizeof(letter.folded) + 2);
-		if (last == CAPITAL && letter.kind == CAPITAL
-				? continues_small(text, end)
-				: last != letter.kind && last != SEPARATOR &&
-					  !(last == CAPITAL && letter.kind == SMALL))
-			words->data[words->len++] = ' ';
-		memcpy(words->data + words->len, letter.folded, sizeof(letter.folded));
-		words->len += letter.length;
-		last = letter.kind;
+		}
+		letter = next_letter(&text, end);
+		if (letter->kind == ACCENT)
+			continue;
+		if (begins_word(last, letter->kind, text, end))
+			*out++ = ' ';
+
+		/* Looking ahead may have put another letter in its place. */
+		if (last == CAPITAL)
+			letter = next_letter(&start, end);
+		memcpy(out, letter->folded, MAX_FOLDED_BYTES);
+		out += letter->length;
+		last = letter->kind;
 	}
 	if (last != SEPARATOR)
-		words->data[words->len++] = ' ';
-	words->data[words->len] = '\0';
+		*out++ = ' ';
+	*out = '\0';
+	words->len = (int) (out - words->data);
 }
 
 char *

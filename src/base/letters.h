@@ -12,11 +12,11 @@
 /*
  * Replaces "words" by the words of the text's first "length" bytes: in UTF-8, in lower case,
  * without accents, and each followed by a space.  A word also ends where digits begin or end,
- * and before a capital as in "firstName" and "IPAddress".
+ * and before a capital as in "firstName" and "IPAddress".  The caller must keep "length" small.
  */
 extern void fold_words(const char *text, int length, StringInfo words);
 
-/* A copy with a space for each control character and each separator of lines. */
+/* A copy with a space for each control character, separator of lines and meaningless byte. */
 extern char *on_one_line(const char *text);
 
 #endif /* GUARD_LETTERS_H */

@@ -156,6 +156,16 @@ typedef struct AllowedRelation
  */
 extern List *allowed_relations(Policy *policy);
 
+/*
+ * The same in two steps, for a caller that wants few of many.  The first leaves in the views
+ * that guard.strict forbids, since each one's query must be read to tell.
+ */
+extern List *relations_by_rules(Policy *policy);
+extern bool proves_allowed(Policy *policy, const AllowedRelation *relation);
+
+/* The names in the deny_column rules about the relation itself.  Reads nothing. */
+extern List *columns_denied_by_name(Policy *policy, const AllowedRelation *relation);
+
 /* The OIDs of a relation's parents, and theirs, nearest first and each once; NIL if it has none. */
 extern List *relation_ancestors(Oid relid);
 

@@ -437,7 +437,7 @@ compare_relations(const ListCell *a, const ListCell *b)
 }
 
 List *
-allowed_relations(Policy *policy)
+relations_by_rules(Policy *policy)
 {
 	Resolved *resolved = policy_resolved(policy);
 	RuleSource source = {.policy = policy};
@@ -449,8 +449,8 @@ allowed_relations(Policy *policy)
 	SysScanDesc scan;
 	HeapTuple tuple;
 
-	if (resolved->allowed_is_known)
-		return resolved->allowed;
+	if (resolved->by_rules_is_known)
+		return resolved->by_rules;
 
 	take_survey(&survey);
 	catalog = table_open(RelationRelationId, AccessShareLock);
@@ -469,9 +469,7 @@ allowed_relations(Policy *policy)
 			if (schema)
 				schema = MemoryContextStrdup(resolved->context, schema);
 		}
-		if (judge_relation(&source, class, schema, &survey).access != RELATION_ALLOWED ||
-			(policy->is_strict && class->relhasrules &&
-			 relation_verdict(policy, class->oid)->access != RELATION_ALLOWED))
+		if (judge_relation(&source, class, schema, &survey).access != RELATION_ALLOWED)
 			continue;
 
 		caller = MemoryContextSwitchTo(resolved->context);
@@ -484,9 +482,60 @@ allowed_relations(Policy *policy)
 	table_close(catalog, AccessShareLock);
 
 	list_sort(allowed, compare_relations);
+	resolved->by_rules = allowed;
+	resolved->by_rules_is_known = true;
+	return allowed;
+}
+
+bool
+proves_allowed(Policy *policy, const AllowedRelation *relation)
+{
+	return !policy->is_strict ||
+		   (relation->kind != RELKIND_VIEW && relation->kind != RELKIND_MATVIEW) ||
+		   relation_verdict(policy, relation->relid)->access == RELATION_ALLOWED;
+}
+
+List *
+allowed_relations(Policy *policy)
+{
+	Resolved *resolved = policy_resolved(policy);
+	List *allowed = NIL;
+	ListCell *cell;
+
+	if (resolved->allowed_is_known)
+		return resolved->allowed;
+	foreach(cell, relations_by_rules(policy))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (proves_allowed(policy, lfirst(cell)))
+		{
+			MemoryContext caller = MemoryContextSwitchTo(resolved->context);
+
+			allowed = lappend(allowed, lfirst(cell));
+			MemoryContextSwitchTo(caller);
+		}
+	}
 	resolved->allowed = allowed;
 	resolved->allowed_is_known = true;
 	return allowed;
+}
+
+List *
+columns_denied_by_name(Policy *policy, const AllowedRelation *relation)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, policy->hides_values
+					  ? matching_rules(policy, relation->schema, NameStr(relation->name))
+					  : NIL)
+	{
+		const PolicyRule *rule = lfirst(cell);
+
+		if (rule->kind == KIND_DENY_COLUMN && rule_reaches_schema(rule, relation->schema))
+			names = lappend(names, rule->column);
+	}
+	return names;
 }
 
 bool

@@ -54,6 +54,8 @@ typedef struct Resolved
 	const RelationVerdict *recent[NUM_RECENT];
 	List *allowed; /* what allowed_relations() returns, once allowed_is_known */
 	bool allowed_is_known;
+	List *by_rules; /* likewise for relations_by_rules() */
+	bool by_rules_is_known;
 	const bytea *key; /* for "hash", once it has been read */
 } Resolved;
 

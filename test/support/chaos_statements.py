@@ -82,7 +82,7 @@ OVER_A_LIMIT = [
 ASLEEP = ["SELECT pg_sleep(5)", "SELECT pg_sleep(5) FROM shop.items", "SELECT slow_constant()"]
 # Roles with lab.WORKERS_ONLY run these in parallel.
 SCANS = ["SELECT count(*) FROM shop.orders", "SELECT max(fail_in_worker(id)) FROM shop.orders"]
-ABOUT_GUARD = ["SELECT guard.describe()", "SELECT guard.describe('{word}')"]
+ABOUT_GUARD = ["SELECT guard.describe()", "SELECT guard.describe('{word}', true)", "SELECT guard.search('{word}')"]
 
 # More than a socket's buffer holds.
 LONG_RESULT = "SELECT repeat('x', 900), id FROM shop.orders LIMIT 1000"
