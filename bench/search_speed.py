@@ -95,7 +95,9 @@ def main() -> None:
         for name, policy in POLICIES.items():
             cluster.psql(policy.format(first=first))
             for call in CALLS:
-                print(f"{name:10} {measure(cluster, call.format(first=first), options.connections)}  {call}", flush=True)
+                print(
+                    f"{name:10} {measure(cluster, call.format(first=first), options.connections)}  {call}", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -182,6 +182,12 @@ def test_an_invokers_view_needs_the_roles_own_grant(ask):
     assert "Recife" in ask(script + "GRANT SELECT ON raw.t TO llm_agent", "describe('app.v', true)")
 
 
+@pytest.mark.skipif(major_version() < 18, reason="NOT NULL can be NOT VALID from 18")
+def test_an_unproven_not_null_is_left_out(ask):
+    text = ask("ALTER TABLE app.t ADD NOT NULL id, ADD NOT NULL city NOT VALID", "describe('app.t')")
+    assert "  id integer not null\n  city text\n" in text
+
+
 def test_views_that_read_each_other(ask):
     script = RAW_VIEW + "CREATE VIEW app.w AS TABLE app.v; CREATE OR REPLACE VIEW app.v AS TABLE app.w"
     assert "Recife" not in ask(script, "describe('app.v', true)")
@@ -272,7 +278,7 @@ def test_a_function_that_did_not_fit_can_be_asked_for(ask):
         ("LATIN1", "SITUAÇÃO", ["situacao", "situações"]),
         ("LATIN2", "Źródło", ["zrodlo"]),
         ("WIN1251", "ДатаОтчёта", ["отчета"]),
-        ("EUC_JP", "顧客ＩＤ", ["顧客", "id"]),  # noqa: RUF001
+        ("EUC_JP", "顧客ＩＤ", ["顧客", "id"]),
         ("SQL_ASCII", "SITUAÇÃO", ["situacao", "situação"]),
     ],
 )

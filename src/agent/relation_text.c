@@ -154,7 +154,8 @@ is_not_null(Oid relid, const Column *column)
 {
 	HeapTuple tuple = SearchSysCacheCopyAttNum(relid, column->number);
 
-	return tuple && ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull;
+	return tuple && ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull &&
+		   not_null_is_proven(relid, column->number);
 }
 
 /* What is known of a relation's values.  A part that is not to be shown is empty. */

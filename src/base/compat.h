@@ -171,6 +171,22 @@ expanded_view(const RangeTblEntry *entry)
 #define JOIN_IS_ANTI(type) ((type) == JOIN_ANTI || (type) == JOIN_RIGHT_ANTI)
 #endif
 
+/* For a column with attnotnull.  From 18 its constraint can be NOT VALID. */
+#if PG_VERSION_NUM < 180000
+#define not_null_is_proven(relid, column) true
+#else
+#include "access/htup_details.h"
+#include "catalog/pg_constraint.h"
+
+static inline bool
+not_null_is_proven(Oid relid, AttrNumber column)
+{
+	HeapTuple constraint = findNotNullConstraintAttnum(relid, column);
+
+	return constraint && ((Form_pg_constraint) GETSTRUCT(constraint))->convalidated;
+}
+#endif
+
 /* What COPY relation TO takes. */
 #if PG_VERSION_NUM < 180000
 #define RELKIND_CAN_BE_COPIED(kind) ((kind) == RELKIND_RELATION)
