@@ -60,6 +60,10 @@ SELECT name, count(*) AS n FROM shop.items WHERE n > 1 GROUP BY name;
 SELECT nmae, count(*) AS n FROM shop.items GROUP BY 1 HAVING n > 1 ORDER BY n;
 SELECT nmae, price AS p FROM shop.items GROUP BY 1, p ORDER BY p;
 
+-- A unit is told from a column of the same name.
+SELECT date_trunc(month, year) FROM (SELECT now() AS month) s;
+SELECT date_trunc('month', day) FROM shop.orders;
+
 -- JSON keys and fields.
 SELECT p.meta.channel FROM shop.parcels p;
 SELECT meta.sender.homeTown FROM shop.parcels;

@@ -207,3 +207,16 @@ def test_no_path_leads_through_what_is_denied_or_masked(bank, rule):
             assert "disp." not in advice(bank, "SELECT 1 FROM bank.client c JOIN bank.loan l ON l.id = c.client_id")
         finally:
             dba.execute("SELECT guard.clear_policy('llm_agent');" + POLICY)
+
+
+def test_a_costly_product_is_told_the_keys(bank):
+    bank.psql("ALTER ROLE llm_agent SET guard.max_cost = 1000")
+    try:
+        fix = advice(bank, "SELECT max(born * amount) FROM bank.loan, bank.client, bank.disp WHERE account = account_id")
+    finally:
+        bank.psql("ALTER ROLE llm_agent RESET guard.max_cost")
+
+    assert set(re.search(r"by the foreign keys, (\S+) = (\S+)$", fix).groups()) == {
+        "bank.disp.client_id",
+        "bank.client.client_id",
+    }

@@ -13,6 +13,7 @@
 
 #include "advice/offer.h"
 #include "advice/paths.h"
+#include "advice/wording.h"
 #include "policy/keys.h"
 
 #define MAX_HOPS 4
@@ -347,4 +348,45 @@ best_paths(KeyMap *map, List *starts, List *goals)
 		found = list_copy(search.best);
 	}
 	return list_length(found) > 1 && ((JoinPath *) linitial(found))->fans_out ? NIL : found;
+}
+
+static List *
+joined_stops(Policy *policy, List *relations)
+{
+	List *stops = NIL;
+	ListCell *cell;
+
+	foreach(cell, relations)
+		if (is_allowed(policy, lfirst_oid(cell)))
+			stops = lappend(stops,
+							make_stop(lfirst_oid(cell), relation_display_name(lfirst_oid(cell))));
+	return stops;
+}
+
+const char *
+keys_between(Policy *policy, List *left, List *right)
+{
+	List *starts = joined_stops(policy, left);
+	List *goals = joined_stops(policy, right);
+	List *paths = starts && goals ? best_paths(read_key_map(policy), starts, goals) : NIL;
+	const JoinPath *path = list_length(paths) == 1 ? linitial(paths) : NULL;
+	List *conditions = NIL;
+	ListCell *cell;
+	ListCell *from;
+	ListCell *to;
+
+	if (!path || path->fans_out)
+		return NULL;
+	foreach(cell, path->hops)
+	{
+		const Hop *hop = lfirst(cell);
+
+		forboth(from, hop->from_columns, to, hop->to_columns)
+			conditions = lappend(
+				conditions,
+				psprintf("%s = %s",
+						 column_display_name(hop->from->relid, ((Column *) lfirst(from))->number),
+						 column_display_name(hop->to->relid, ((Column *) lfirst(to))->number)));
+	}
+	return join_words(conditions, "and", PG_INT32_MAX);
 }

@@ -51,4 +51,10 @@ extern Stop *make_stop(Oid relid, const char *alias);
  */
 extern List *best_paths(KeyMap *map, List *starts, List *goals);
 
+/*
+ * The one best path between two Lists of relations' OIDs as conditions, in the relations' own
+ * names, for when the query's aliases are not known.  NULL if there is none, or several.
+ */
+extern const char *keys_between(Policy *policy, List *left, List *right);
+
 #endif /* GUARD_PATHS_H */

@@ -14,6 +14,7 @@
 
 #include "advice/narrowing.h"
 #include "advice/origin.h"
+#include "advice/paths.h"
 #include "advice/plan.h"
 #include "advice/scans.h"
 #include "base/plan_node.h"
@@ -149,18 +150,29 @@ survey_plan(PlanState *node, Survey *survey)
 	list_sort(survey->tables, compare_costs);
 }
 
-/* What the query calls one side of a join. */
-static const char *
-side_name(const Survey *survey, PlanState *side)
+/* The OIDs of the query's own relations on one side of a join. */
+static List *
+relations_of_side(const Survey *survey, PlanState *side)
 {
 	Survey part = {survey->plan, survey->refused};
-	Oid named = InvalidOid;
+	List *relations = NIL;
 
 	survey_plan(side, &part);
-	if (part.tables)
-		named = named_relation_over(((TableScans *) linitial(part.tables))->table,
-									survey->refused.named);
-	return OidIsValid(named) ? relation_display_name(named) : "a subquery or function";
+	for (int i = 0; i < Min(list_length(part.tables), MAX_TABLES_SEARCHED); i++)
+	{
+		Oid named = named_relation_over(((TableScans *) list_nth(part.tables, i))->table,
+										survey->refused.named);
+
+		if (OidIsValid(named))
+			relations = list_append_unique_oid(relations, named);
+	}
+	return relations;
+}
+
+static const char *
+side_name(List *relations)
+{
+	return relations ? relation_display_name(linitial_oid(relations)) : "a subquery or function";
 }
 
 /* For a join, a subquery or a recursion that the agent cannot rewrite. */
@@ -184,15 +196,20 @@ advise_on_product(const Survey *survey)
 	PlanState *inner = innerPlanState(survey->product);
 	bool has_condition = ((Join *) survey->product->plan)->joinqual != NIL;
 	Oid view = view_behind(survey->plan, list_make2(outer, inner), false, survey->refused.named);
+	List *left = relations_of_side(survey, outer);
+	List *right = relations_of_side(survey, inner);
+	const char *keys;
 
 	if (OidIsValid(view))
 		return advise_on_view(survey, view);
+	keys = has_condition ? NULL : keys_between(survey->refused.policy, left, right);
 	return (PlanAdvice){
 		NULL,
 		psprintf(", because the join of %s with %s has no %s and so pairs about %.0f rows",
-				 side_name(survey, outer), side_name(survey, inner),
+				 side_name(left), side_name(right),
 				 has_condition ? "equality condition" : "condition", survey->pairs),
-		"add a join condition (JOIN ... ON a.key = b.key), or filter both sides first"};
+		keys ? psprintf("add a join condition by the foreign keys, %s", keys)
+			 : "add a join condition (JOIN ... ON a.key = b.key), or filter both sides first"};
 }
 
 /* Row security adds subqueries that are neither the agent's nor a view's. */
@@ -268,7 +285,7 @@ advise_on_repetition(const Survey *survey)
 		if (has_row_security(survey))
 			return advise_on_scans(&survey->refused, survey->tables, 0);
 	}
-	source = side_name(survey, body);
+	source = side_name(relations_of_side(survey, body));
 	if (is_not_in(survey->repeated->parent->plan, subquery))
 		return advise_on_not_in(survey, source);
 	if (!subquery->parParam)

@@ -1,6 +1,6 @@
 /*
  * habit_call.c
- *		Matches a call with the habits of kind HABIT_FUNCTION.
+ *		Matches a call with the habits of kinds HABIT_FUNCTION and HABIT_BUILTIN.
  *
  * A trigger has the function's names, and may go on to list its arguments:
  *
@@ -127,9 +127,12 @@ is_one_of(const char *word, const char *pattern)
 	return false;
 }
 
-/* If the arguments fit, also sets *unit to the one that they name, if any. */
+/*
+ * If the arguments fit, also sets *unit to the one that they name, if any.  Unless "only" is NULL,
+ * no other argument fits a word.
+ */
 static bool
-arguments_fit(const FuncCall *call, const char *signature, const Unit **unit)
+arguments_fit(const FuncCall *call, const char *signature, const Node *only, const Unit **unit)
 {
 	List *patterns = items_of(signature, "(, )");
 	const Unit *named = *unit;
@@ -144,7 +147,7 @@ arguments_fit(const FuncCall *call, const char *signature, const Unit **unit)
 
 		if (strcmp(lfirst(pattern), "*") == 0)
 			continue;
-		word = word_of(call, lfirst(argument));
+		word = only && only != lfirst(argument) ? NULL : word_of(call, lfirst(argument));
 		named = unit_spelt(word);
 		if (!word || !is_one_of(named ? named->name : word, lfirst(pattern)))
 			return false;
@@ -178,7 +181,7 @@ habit_fix_for_call(const FuncCall *call)
 
 		if (habit->kind != HABIT_FUNCTION || !habit_matches(habit, name))
 			continue;
-		if (!signature || (!is_sketched && arguments_fit(call, signature, &unit)))
+		if (!signature || (!is_sketched && arguments_fit(call, signature, NULL, &unit)))
 			return fill_in(habit->fix, name, unit);
 
 		/* A sketch has no arguments.  Such a fix says how many it is for, so it cannot mislead. */
@@ -186,4 +189,17 @@ habit_fix_for_call(const FuncCall *call)
 			likeliest = habit;
 	}
 	return likeliest ? fill_in(likeliest->fix, name, unit) : NULL;
+}
+
+const char *
+habit_fix_for_word(const FuncCall *call, const Node *word)
+{
+	const char *name = strVal(llast(call->funcname));
+	const Unit *unit = NULL;
+
+	for (const Habit *habit = name_habits; habit->trigger; habit++)
+		if (habit->kind == HABIT_BUILTIN && habit_matches(habit, name) &&
+			arguments_fit(call, strchr(habit->trigger, '('), word, &unit))
+			return fill_in(habit->fix, name, unit);
+	return NULL;
 }

@@ -17,6 +17,7 @@ habits_of(HabitKind kind)
 	switch (kind)
 	{
 		case HABIT_FUNCTION:
+		case HABIT_BUILTIN:
 		case HABIT_WORD:
 		case HABIT_RELATION:
 		case HABIT_TYPE:
@@ -50,8 +51,9 @@ is_among_alternatives(const char *subject, const char *alternatives)
 bool
 habit_matches(const Habit *habit, const char *subject)
 {
-	return fits_alternative(subject, habit->trigger,
-							strcspn(habit->trigger, habit->kind == HABIT_FUNCTION ? "(" : ""));
+	bool is_call = habit->kind == HABIT_FUNCTION || habit->kind == HABIT_BUILTIN;
+
+	return fits_alternative(subject, habit->trigger, strcspn(habit->trigger, is_call ? "(" : ""));
 }
 
 const char *

@@ -15,6 +15,7 @@
 typedef enum HabitKind
 {
 	HABIT_FUNCTION,	 /* names of functions that PostgreSQL lacks, and perhaps their arguments */
+	HABIT_BUILTIN, /* likewise of those that it has, with a bare word that is no column */
 	HABIT_WORD,		 /* keywords that PostgreSQL takes for columns */
 	HABIT_RELATION,	 /* names of other databases' catalogs */
 	HABIT_TYPE,		 /* names of types that PostgreSQL lacks */
@@ -47,6 +48,9 @@ extern const char *habit_fix(HabitKind kind, const char *subject);
 
 /* The fix of the first HABIT_FUNCTION that fits the raw call's name and arguments; or NULL. */
 extern const char *habit_fix_for_call(const FuncCall *call);
+
+/* The same for a HABIT_BUILTIN.  "word" is the argument that names no column. */
+extern const char *habit_fix_for_word(const FuncCall *call, const Node *word);
 
 /* Whether some dialect's functions take this word, unquoted, for a unit or a part of a date. */
 extern bool is_date_unit(const char *word);

@@ -99,14 +99,18 @@ fix_bare_key(const Mistake *mistake, const Reference *reference)
 					quote_literal_cstr(linitial(parts_as_typed(mistake, reference))));
 }
 
-/* As in DATEDIFF(day, a, b). */
+/* As in DATEDIFF(day, a, b) and CONVERT(date, x). */
 static bool
 is_unit_or_type(const Reference *reference, const char **fix)
 {
 	const FuncCall *call = (const FuncCall *) reference->parent;
 
-	return call && IsA(call, FuncCall) && list_length(call->args) > 1 &&
-		   is_date_unit(reference->column) && (*fix = habit_fix_for_call(call)) != NULL;
+	if (!call || !IsA(call, FuncCall) || list_length(call->args) < 2 || reference->qualifier)
+		return false;
+	*fix = habit_fix_for_word(call, (const Node *) reference->syntax);
+	if (!*fix && is_date_unit(reference->column))
+		*fix = habit_fix_for_call(call);
+	return *fix != NULL;
 }
 
 typedef struct Contents
