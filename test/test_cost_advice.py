@@ -129,6 +129,8 @@ def test_an_offered_range_selects_the_same_rows(server, agent):
         "date_trunc('month', at) >= '2024-03-15' AND date_trunc('week', at) <= '2024-04-10'",
         "extract(year FROM at) = 2023 AND extract(month FROM at) = 12",
         "extract(year FROM at) = 2024 AND extract(month FROM at) = 2 AND extract(day FROM at) = 29",
+        "extract(year FROM at) < 2024",
+        "date_part('year', at) BETWEEN 2022 AND 2023",
         "at::date = current_date - (current_date - date '2024-05-05')",
     ]:
         wanted = value(server.connect(), f"SELECT count(*) FROM shop.events WHERE {condition}")
@@ -151,6 +153,7 @@ def test_no_range_is_offered_that_could_mean_something_else(agent):
         ("SELECT count(*) FROM shop.events WHERE {}", "at >= '2023-11-05' AND at < '2024-08-17 10:00'"),
         ("SELECT count(*) FROM shop.events WHERE {}", "at > now() - interval '100 years'"),
         ("SELECT count(*) FROM shop.events WHERE {}", "extract(year FROM at) = 2024"),
+        ("SELECT count(*) FROM shop.events WHERE {}", "at BETWEEN '-infinity' AND '9999-12-31'"),
         ("SELECT count(*) FROM shop.events_v WHERE {}", "true"),
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on = '2024-02-02'"),
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on >= '2023-12-02'"),
@@ -210,7 +213,10 @@ def test_a_union_in_a_view_is_filtered_on_the_views_column(agent):
 def test_a_cursor_and_a_prepared_statement_get_a_period_that_passes(agent):
     query = "SELECT count(*) FROM shop.events WHERE at >= {}"
     agent.execute(f"PREPARE events AS {query.format('$1')}")
-    for sql in ["EXECUTE events('2023-12-01')", f"DECLARE c CURSOR WITH HOLD FOR {query.format('date $$2023-12-01$$')}"]:
+    for sql in [
+        "EXECUTE events('2023-12-01')",
+        f"DECLARE c CURSOR WITH HOLD FOR {query.format('date $$2023-12-01$$')}",
+    ]:
         assert value(agent, f"SELECT count(*) FROM shop.events WHERE {example_in(refusal(agent, sql).message)}") > 0
 
 
@@ -258,7 +264,9 @@ def test_a_required_filter_is_shown_with_dates_that_have_rows(agent):
 @pytest.mark.parametrize("test", ["o.id NOT IN", "o.id <> ALL", "NOT o.id = ANY"])
 def test_not_exists_passes_at_the_default_ceiling(connect, test):
     agent = connect(max_cost=250000)
-    message = refusal(agent, f"SELECT count(*) FROM shop.orders o WHERE {test} (SELECT n * 2 FROM shop.monthly)").message
+    message = refusal(
+        agent, f"SELECT count(*) FROM shop.orders o WHERE {test} (SELECT n * 2 FROM shop.monthly)"
+    ).message
     assert "write NOT EXISTS" in message
     assert "NULL" in message
     assert "still cost" not in message
@@ -291,7 +299,7 @@ def test_a_costly_view_gets_a_filter_that_works(agent, query):
     message = refusal(agent, query).message
     assert "inside the view" in message
     assert not re.search("public|person_no|score|join|subquery", message)
-    assert value(agent, f"{query} WHERE {example_in(message).replace('= ..', '= 7')}") > 0
+    assert value(agent, f"{query} WHERE {example_in(message).replace('value', '7')}") > 0
 
 
 @pytest.mark.parametrize("view", ["top_pairs", "idle", "counted"])

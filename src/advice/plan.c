@@ -246,7 +246,8 @@ advise_on_not_in(const Survey *survey, const char *source)
 		PlanAdvice more = advise_on_scans(&survey->refused, survey->tables, 0);
 
 		advice.fix =
-			psprintf("%s. It would still cost too much%s; %s", advice.fix, more.cause, more.fix);
+			psprintf("%s. It would still cost too much%s, so the question must be narrowed; %s",
+					 advice.fix, more.cause, more.fix);
 	}
 	return advice;
 }

@@ -20,6 +20,9 @@
 #include "base/names.h"
 #include "base/plan_node.h"
 
+/* The end of a period must have four digits too. */
+#define MAX_YEAR 9998
+
 /* A condition, turned so that the column's side is on the left. */
 typedef struct Comparison
 {
@@ -154,6 +157,28 @@ unit_of(Node *operand, const char *const *functions)
 	return name ? time_unit(name) : NULL;
 }
 
+/* The whole number up to "highest" that extract(unit FROM column) is compared with; else 0. */
+static int
+extracted_value(const Comparison *comparison, const char *unit, int highest)
+{
+	static const char *const extractors[] = {"extract", "date_part", NULL};
+	char *text;
+	char *rest;
+	unsigned long number;
+
+	if (unit_of(comparison->operand, extractors) != time_unit(unit) ||
+		!(text = constant_text(comparison->value)))
+		return 0;
+	number = strtoul(text, &rest, 10);
+	return number <= highest && !*rest ? (int) number : 0;
+}
+
+static Timestamp
+midnight_of(int year, int month, int day)
+{
+	return USECS_PER_DAY * (date2j(year, month, day) - POSTGRES_EPOCH_JDATE);
+}
+
 /*
  * The period that "extract(year FROM column) = 2024" means, with or without the
  * like for the month, and then for the day.  False for any other comparisons.
@@ -161,9 +186,8 @@ unit_of(Node *operand, const char *const *functions)
 static bool
 extracted_period(List *comparisons, Period *period)
 {
-	static const char *const extractors[] = {"extract", "date_part", NULL};
 	static const char *const units[] = {"year", "month", "day"};
-	static const int highest[] = {9997, 12, 31};
+	static const int highest[] = {MAX_YEAR, 12, 31};
 	int depth = list_length(comparisons);
 	int parts[3] = {0};
 	ListCell *cell;
@@ -173,17 +197,12 @@ extracted_period(List *comparisons, Period *period)
 	foreach(cell, comparisons)
 	{
 		const Comparison *comparison = lfirst(cell);
-		const TimeUnit *unit = unit_of(comparison->operand, extractors);
-		char *value = unit ? constant_text(comparison->value) : NULL;
-		char *rest;
-		unsigned long number;
 
-		if (!value || strcmp(comparison->operator, "=") != 0)
+		if (strcmp(comparison->operator, "=") != 0)
 			return false;
-		number = strtoul(value, &rest, 10);
 		for (int i = 0; i < lengthof(units); i++)
-			if (unit == time_unit(units[i]) && number <= highest[i] && !*rest)
-				parts[i] = (int) number;
+			if (parts[i] == 0)
+				parts[i] = extracted_value(comparison, units[i], highest[i]);
 	}
 	for (int i = 0; i < depth; i++)
 		if (parts[i] == 0)
@@ -191,8 +210,7 @@ extracted_period(List *comparisons, Period *period)
 	if (parts[2] > day_tab[isleap(parts[0])][Max(parts[1], 1) - 1])
 		return false;
 
-	period->start = USECS_PER_DAY *
-					(date2j(parts[0], Max(parts[1], 1), Max(parts[2], 1)) - POSTGRES_EPOCH_JDATE);
+	period->start = midnight_of(parts[0], Max(parts[1], 1), Max(parts[2], 1));
 	period->end = add_units(period->start, 1, time_unit(units[depth - 1]));
 	return true;
 }
@@ -211,19 +229,22 @@ truncation_of(Node *operand)
 	return unit_of(operand, truncators);
 }
 
+static bool
+compared_moment(const Comparison *comparison, Timestamp *moment)
+{
+	const Const *value = as_constant(comparison->value);
+
+	return value && moment_of(value->constvalue, getBaseType(value->consttype), moment);
+}
+
 /* Narrows the period by a comparison of the column, cut to "unit" if that is not NULL. */
 static bool
-narrow_period(Period *period, const Comparison *comparison, const TimeUnit *unit)
+narrow_period(Period *period, const char *operator, Timestamp moment, const TimeUnit *unit)
 {
-	const char *operator= comparison->operator;
-	const Const *value = as_constant(comparison->value);
-	Timestamp moment;
-	Timestamp equal; /* from here on, the operand is not less than the value */
+	Timestamp equal; /* from here on, the operand is not less than the moment */
 	Timestamp above; /* and from here on it is greater */
 	Period selected;
 
-	if (!value || !moment_of(value->constvalue, getBaseType(value->consttype), &moment))
-		return false;
 	equal = unit ? round_up(moment, unit) : moment;
 	above = unit ? round_up(moment + 1, unit) : moment + 1;
 
@@ -252,9 +273,18 @@ equivalent_period(List *comparisons)
 	{
 		const Comparison *comparison = lfirst(cell);
 		const TimeUnit *unit = truncation_of(comparison->operand);
+		int year = extracted_value(comparison, "year", MAX_YEAR);
+		Timestamp moment;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!unit || !narrow_period(&period, comparison, unit))
+		if (year > 0)
+		{
+			unit = time_unit("year");
+			moment = midnight_of(year, 1, 1);
+		}
+		else if (!unit || !compared_moment(comparison, &moment))
+			return ALL_TIME;
+		if (!narrow_period(&period, comparison->operator, moment, unit))
 			return ALL_TIME;
 	}
 	return period;
@@ -296,10 +326,14 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 		if (is_column(comparison->operand, &search))
 		{
 			bool is_day = getBaseType(exprType(comparison->operand)) == DATEOID;
+			Timestamp moment;
 
 			filter.is_scattered |= !IsA(condition, OpExpr);
-			filter.is_vague |=
-				!narrow_period(&filter.period, comparison, is_day ? time_unit("day") : NULL);
+			if (!as_constant(comparison->value))
+				filter.is_vague = true;
+			else if (compared_moment(comparison, &moment))
+				(void) narrow_period(&filter.period, comparison->operator, moment,
+									 is_day ? time_unit("day") : NULL);
 		}
 		else if (use == USE_NONE)
 			wrapped_in_view = lappend(wrapped_in_view, comparison);

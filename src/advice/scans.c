@@ -182,7 +182,7 @@ filter_for_view(const Refused *refused, const TableScans *scans, Oid view)
 	if (is_date_type(chosen->column->type))
 		return psprintf("filter the view on its %s%s", column_phrase(chosen->column),
 						chosen->example);
-	return psprintf("filter the view on its %s%s, as in WHERE %s = ...",
+	return psprintf("filter the view on its %s%s, as in WHERE %s = value",
 					column_phrase(chosen->column), chosen->example,
 					quote_identifier(chosen->column->column));
 }
