@@ -27,7 +27,8 @@ SELECT timestamp '2021-01-01' + g * interval '1 hour' AS at FROM generate_series
 UNION ALL SELECT timestamp '2021-06-01' + g * interval '15 s' FROM generate_series(1, 57600) g ORDER BY 1;
 CREATE INDEX ON shop.burst (at);
 CREATE TABLE shop.spike AS
-SELECT date '2021-01-01' + CASE WHEN g < 5000 THEN g / 20 ELSE 100 END AS day FROM generate_series(1, 60000) g ORDER BY 1;
+SELECT date '2021-01-01' + CASE WHEN g < 5000 THEN g / 20 ELSE 100 END AS day
+FROM generate_series(1, 60000) g ORDER BY 1;
 CREATE INDEX ON shop.spike (day);
 
 -- The last partitions are empty.
