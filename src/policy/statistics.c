@@ -314,7 +314,7 @@ read_sample(Policy *policy, Form_pg_class table, Form_pg_attribute attribute, do
 {
 	AttrNumber column = get_attnum(table->oid, NameStr(attribute->attname));
 	HeapTuple tuple;
-	float4 distinct;
+	double distinct;
 
 	CHECK_FOR_INTERRUPTS();
 	if (!plain_attribute(policy, table->oid, column))
