@@ -30,11 +30,11 @@ const Habit name_habits[] = {
 	{HABIT_FUNCTION, "dayofmonth|day_of_month|toDayOfMonth", "for <name>(x) write extract(day FROM x)"},
 	{HABIT_FUNCTION, "dayofyear|day_of_year|toDayOfYear", "for <name>(x) write extract(doy FROM x)"},
 	{HABIT_FUNCTION, "dayofweek",
-	 "for DAYOFWEEK(x) write extract(dow FROM x) + 1, where Sunday is 1 as in MySQL and Spark, or extract(dow FROM "
-	 "x), where Sunday is 0 as in Snowflake and DuckDB"},
+	 "for DAYOFWEEK(x) write extract(dow FROM x) + 1, where Sunday is 1 as in MySQL and Spark, "
+	 "or extract(dow FROM x), where Sunday is 0 as in Snowflake and DuckDB"},
 	{HABIT_FUNCTION, "weekday",
-	 "for WEEKDAY(x) write extract(isodow FROM x) - 1, where Monday is 0 as in MySQL and Spark, or extract(dow FROM "
-	 "x), where Sunday is 0 as in DuckDB"},
+	 "for WEEKDAY(x) write extract(isodow FROM x) - 1, where Monday is 0 as in MySQL and Spark, "
+	 "or extract(dow FROM x), where Sunday is 0 as in DuckDB"},
 	{HABIT_FUNCTION, "dayofweekiso|isodow|day_of_week|toDayOfWeek",
 	 "for <name>(x) write extract(isodow FROM x), where Monday is 1"},
 	{HABIT_FUNCTION, "weekofyear|weekiso|toISOWeek", "for <name>(x) write extract(week FROM x)"},
@@ -71,8 +71,8 @@ const Habit name_habits[] = {
 	 "for <name>(x) write date_trunc('<unit>', x)::date"},
 	{HABIT_FUNCTION, "toStartOfDay|toStartOfHour|toStartOfMinute", "for <name>(x) write date_trunc('<unit>', x)"},
 	{HABIT_FUNCTION, "toStartOfInterval|time_bucket",
-	 "for <name> by minutes, hours or one day write date_bin('15 minutes', x, '2000-01-01'), and by week, month or "
-	 "year date_trunc('month', x)"},
+	 "for <name> by minutes, hours or one day write date_bin('15 minutes', x, '2000-01-01'), "
+	 "and by week, month or year date_trunc('month', x)"},
 	{HABIT_FUNCTION, "timestamp_trunc|datetime_trunc(*, week)",
 	 "for <name>(x, WEEK), which gives a Sunday, write date_trunc('week', x + interval '1 day') - interval '1 day'"},
 	{HABIT_FUNCTION, "timestamp_trunc|datetime_trunc(*, year|quarter|month|day|hour|minute|second)",
@@ -88,27 +88,27 @@ const Habit name_habits[] = {
 
 	/* Differences.  DATEDIFF counts the boundaries crossed, and TIMESTAMPDIFF the whole units elapsed. */
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, year)",
-	 "for <name>(b, a, year) write extract(year FROM b) - extract(year FROM a), or for whole years, as in an age, "
-	 "extract(year FROM age(b, a))"},
+	 "for <name>(b, a, year) write extract(year FROM b) - extract(year FROM a), "
+	 "or for whole years, as in an age, extract(year FROM age(b, a))"},
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, quarter)",
-	 "for <name>(b, a, quarter) write (extract(year FROM b) - extract(year FROM a)) * 4 + extract(quarter FROM b) - "
-	 "extract(quarter FROM a)"},
+	 "for <name>(b, a, quarter) write "
+	 "(extract(year FROM b) - extract(year FROM a)) * 4 + extract(quarter FROM b) - extract(quarter FROM a)"},
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, month)",
-	 "for <name>(b, a, month) write (extract(year FROM b) - extract(year FROM a)) * 12 + extract(month FROM b) - "
-	 "extract(month FROM a)"},
+	 "for <name>(b, a, month) write "
+	 "(extract(year FROM b) - extract(year FROM a)) * 12 + extract(month FROM b) - extract(month FROM a)"},
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, week)",
-	 "for <name>(b, a, week) write (date_trunc('week', b::date + 1)::date - date_trunc('week', a::date + 1)::date) "
-	 "/ 7"},
+	 "for <name>(b, a, week) write "
+	 "(date_trunc('week', b::date + 1)::date - date_trunc('week', a::date + 1)::date) / 7"},
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, day)", "for <name>(b, a, day) write b::date - a::date"},
 	{HABIT_FUNCTION, "date_diff|datetime_diff(*, *, hour|minute|second|millisecond)",
-	 "for <name>(b, a, <unit>) write div(extract(epoch FROM date_trunc('<unit>', b) - date_trunc('<unit>', a)), "
-	 "<size>)"},
+	 "for <name>(b, a, <unit>) write "
+	 "div(extract(epoch FROM date_trunc('<unit>', b) - date_trunc('<unit>', a)), <size>)"},
 	{HABIT_FUNCTION, "datediff|date_diff|datediff_big(year, *, *)",
-	 "for <name>(year, a, b) write extract(year FROM b) - extract(year FROM a), or for whole years, as in an age, "
-	 "extract(year FROM age(b, a))"},
+	 "for <name>(year, a, b) write extract(year FROM b) - extract(year FROM a), "
+	 "or for whole years, as in an age, extract(year FROM age(b, a))"},
 	{HABIT_FUNCTION, "datediff|date_diff|datediff_big(quarter, *, *)",
-	 "for <name>(quarter, a, b) write (extract(year FROM b) - extract(year FROM a)) * 4 + extract(quarter FROM b) - "
-	 "extract(quarter FROM a)"},
+	 "for <name>(quarter, a, b) write "
+	 "(extract(year FROM b) - extract(year FROM a)) * 4 + extract(quarter FROM b) - extract(quarter FROM a)"},
 	{HABIT_FUNCTION, "datediff|date_diff|datediff_big(month, *, *)",
 	 "for <name>(month, a, b) write (extract(year FROM b) - extract(year FROM a)) * 12 + extract(month FROM b) - "
 	 "extract(month FROM a), or for whole months extract(year FROM age(b, a)) * 12 + extract(month FROM age(b, a))"},
@@ -125,15 +125,15 @@ const Habit name_habits[] = {
 	 "earlier::timestamp), and in whole years extract(year FROM age(later, earlier))"},
 	{HABIT_FUNCTION, "timestampdiff(year, *, *)", "for TIMESTAMPDIFF(year, a, b) write extract(year FROM age(b, a))"},
 	{HABIT_FUNCTION, "timestampdiff(quarter|month, *, *)",
-	 "for TIMESTAMPDIFF(<unit>, a, b) write div(extract(year FROM age(b, a)) * 12 + extract(month FROM age(b, a)), "
-	 "<size>)"},
+	 "for TIMESTAMPDIFF(<unit>, a, b) write "
+	 "div(extract(year FROM age(b, a)) * 12 + extract(month FROM age(b, a)), <size>)"},
 	{HABIT_FUNCTION, "timestampdiff(week|day|hour|minute|second|millisecond, *, *)",
 	 "for TIMESTAMPDIFF(<unit>, a, b) write div(extract(epoch FROM b::timestamp - a::timestamp), <size>)"},
 	{HABIT_FUNCTION, "timestamp_diff(*, *, day|hour|minute|second|millisecond)",
 	 "for TIMESTAMP_DIFF(b, a, <unit>) write div(extract(epoch FROM b::timestamp - a::timestamp), <size>)"},
 	{HABIT_FUNCTION, "timestampdiff|timestamp_diff",
-	 "for <name> in seconds write extract(epoch FROM later::timestamp - earlier::timestamp), and in years "
-	 "extract(year FROM age(later, earlier))"},
+	 "for <name> in seconds write extract(epoch FROM later::timestamp - earlier::timestamp), "
+	 "and in years extract(year FROM age(later, earlier))"},
 	{HABIT_FUNCTION, "timediff(*, *)", "for TIMEDIFF(b, a) write b - a, which is an interval"},
 	{HABIT_FUNCTION, "months_between",
 	 "for MONTHS_BETWEEN(b, a) write (extract(year FROM b) - extract(year FROM a)) * 12 + extract(month FROM b) - "
@@ -155,8 +155,8 @@ const Habit name_habits[] = {
 	 "toIntervalMinute|toIntervalSecond",
 	 "for <name>(n) write n * interval '<step>'"},
 	{HABIT_FUNCTION, "add_months",
-	 "for ADD_MONTHS(x, n) write x + n * interval '1 month', which keeps the day of the month even from a month's "
-	 "last day"},
+	 "for ADD_MONTHS(x, n) write x + n * interval '1 month', "
+	 "which keeps the day of the month even from a month's last day"},
 	{HABIT_FUNCTION, "dateadd|date_add|adddate|timestampadd|timestamp_add|datetime_add",
 	 "for <name> add an interval, as in x + interval '7 days'"},
 	{HABIT_FUNCTION, "date_sub|subdate|timestamp_sub|datetime_sub",
@@ -176,8 +176,8 @@ const Habit name_habits[] = {
 	{HABIT_FUNCTION, "date_format|formatDateTime",
 	 "for <name> write to_char(x, 'YYYY-MM-DD HH24:MI:SS') or a part of it, with FMMonth or FMDay for names"},
 	{HABIT_FUNCTION, "str_to_date|parse_date|strptime|parse_timestamp|parse_datetime|date_parse",
-	 "for <name> write to_date(x, 'DD/MM/YYYY') or to_timestamp(x, 'DD/MM/YYYY HH24:MI:SS'), with the text's own "
-	 "layout"},
+	 "for <name> write to_date(x, 'DD/MM/YYYY') or to_timestamp(x, 'DD/MM/YYYY HH24:MI:SS'), "
+	 "with the text's own layout"},
 	{HABIT_FUNCTION, "datefromparts|date_from_parts", "for <name>(y, m, d) write make_date(y, m, d)"},
 	{HABIT_FUNCTION, "toDate|toDate32", "for <name>(x) write x::date"},
 	{HABIT_FUNCTION, "datetime",
@@ -194,11 +194,11 @@ const Habit name_habits[] = {
 
 	/* Time zones */
 	{HABIT_FUNCTION, "convert_timezone|convert_tz",
-	 "for <name> write x AT TIME ZONE target if x is a timestamptz, or else x AT TIME ZONE source AT TIME ZONE "
-	 "target, and name the zones, as '+03:00' has the opposite sign here"},
+	 "for <name> write x AT TIME ZONE target if x is a timestamptz, "
+	 "or else x AT TIME ZONE source AT TIME ZONE target, and name the zones, as '+03:00' has the opposite sign here"},
 	{HABIT_FUNCTION, "from_utc_timestamp|toTimeZone",
-	 "for <name>(x, target) write x AT TIME ZONE target if x is a timestamptz, or else x AT TIME ZONE 'UTC' AT TIME "
-	 "ZONE target"},
+	 "for <name>(x, target) write x AT TIME ZONE target if x is a timestamptz, "
+	 "or else x AT TIME ZONE 'UTC' AT TIME ZONE target"},
 
 	/* Conditions */
 	{HABIT_FUNCTION, "ifnull|nvl|isnull(*, *)", "for <name>(a, b) write coalesce(a, b)"},
@@ -215,8 +215,8 @@ const Habit name_habits[] = {
 	/* Aggregates */
 	{HABIT_FUNCTION, "group_concat|wm_concat(*)", "for <name>(x) write string_agg(x::text, ',')"},
 	{HABIT_FUNCTION, "group_concat(*, *)",
-	 "for GROUP_CONCAT(x, y) write string_agg(x::text, y) if y is the separator, as in SQLite, or else "
-	 "string_agg(x::text || y, ',')"},
+	 "for GROUP_CONCAT(x, y) write string_agg(x::text, y) if y is the separator, as in SQLite, "
+	 "or else string_agg(x::text || y, ',')"},
 	{HABIT_FUNCTION, "listagg",
 	 "for LISTAGG(x, s) WITHIN GROUP (ORDER BY y) write string_agg(x::text, s ORDER BY y), with '' if there is no s"},
 	{HABIT_FUNCTION, "countif|count_if(*)", "for <name>(c) write count(*) FILTER (WHERE c)"},
@@ -286,11 +286,11 @@ const Habit name_habits[] = {
 	{HABIT_FUNCTION, "locate|charindex(*, *, *)",
 	 "for <name>(needle, haystack, n) write coalesce(nullif(strpos(substr(haystack, n), needle), 0) + n - 1, 0)"},
 	{HABIT_FUNCTION, "instr(*, *, -1)",
-	 "for INSTR(haystack, needle, -1) write coalesce(length(haystack) - length(needle) + 2 - "
-	 "nullif(strpos(reverse(haystack), reverse(needle)), 0), 0)"},
+	 "for INSTR(haystack, needle, -1) write "
+	 "coalesce(length(haystack) - length(needle) + 2 - nullif(strpos(reverse(haystack), reverse(needle)), 0), 0)"},
 	{HABIT_FUNCTION, "instr(*, *, *)",
-	 "for INSTR(haystack, needle, n) with a positive n write coalesce(nullif(strpos(substr(haystack, n), needle), "
-	 "0) + n - 1, 0)"},
+	 "for INSTR(haystack, needle, n) with a positive n write "
+	 "coalesce(nullif(strpos(substr(haystack, n), needle), 0) + n - 1, 0)"},
 	{HABIT_FUNCTION, "contains(*, *)",
 	 "for CONTAINS(haystack, needle) write strpos(haystack, needle) > 0, or needle = ANY (haystack) for an array"},
 	{HABIT_FUNCTION, "contains_substr",
@@ -298,26 +298,26 @@ const Habit name_habits[] = {
 	{HABIT_FUNCTION, "startswith", "for STARTSWITH(x, s) write starts_with(x, s)"},
 	{HABIT_FUNCTION, "endswith|ends_with", "for <name>(x, s) write right(x, length(s)) = s"},
 	{HABIT_FUNCTION, "len",
-	 "for LEN(x) write length(x), or length(rtrim(x)) to ignore trailing spaces as SQL Server does, or "
-	 "cardinality(x) for an array"},
+	 "for LEN(x) write length(x), or length(rtrim(x)) to ignore trailing spaces as SQL Server does, "
+	 "or cardinality(x) for an array"},
 	{HABIT_FUNCTION, "lengthUTF8", "for lengthUTF8(x) write length(x)"},
 	{HABIT_FUNCTION, "strlen|datalength|byte_length|lengthb",
 	 "for <name>(x), which counts bytes, write octet_length(x), or length(x) for characters"},
 	{HABIT_FUNCTION, "substring_index(*, *, 1|-1)",
 	 "for SUBSTRING_INDEX(x, s, 1) write split_part(x, s, 1), and for -1 split_part(x, s, -1)"},
 	{HABIT_FUNCTION, "substring_index",
-	 "for SUBSTRING_INDEX(x, s, n) write array_to_string((string_to_array(x, s))[:n], s), and for a negative n "
-	 "reverse(array_to_string((string_to_array(reverse(x), reverse(s)))[:-n], reverse(s)))"},
+	 "for SUBSTRING_INDEX(x, s, n) write array_to_string((string_to_array(x, s))[:n], s), "
+	 "and for a negative n reverse(array_to_string((string_to_array(reverse(x), reverse(s)))[:-n], reverse(s)))"},
 	{HABIT_FUNCTION, "split|string_split|str_split",
 	 "for <name>(x, s) write string_to_array(x, s), whose first element is [1], or string_to_table(x, s) for rows, "
 	 "or regexp_split_to_array(x, s) if s is a pattern, as in Spark"},
 	{HABIT_FUNCTION, "splitByChar|splitByString", "for <name>(s, x) write string_to_array(x, s)"},
 	{HABIT_FUNCTION, "find_in_set",
-	 "for FIND_IN_SET(x, list) write coalesce(array_position(string_to_array(list, ','), x), 0), and add > 0 for a "
-	 "condition"},
+	 "for FIND_IN_SET(x, list) write coalesce(array_position(string_to_array(list, ','), x), 0), "
+	 "and add > 0 for a condition"},
 	{HABIT_FUNCTION, "regexp_extract(*, *, 0)",
-	 "for REGEXP_EXTRACT(x, pattern, 0) write substring(x FROM '(' || pattern || ')'), which is NULL if nothing "
-	 "matches"},
+	 "for REGEXP_EXTRACT(x, pattern, 0) write substring(x FROM '(' || pattern || ')'), "
+	 "which is NULL if nothing matches"},
 	{HABIT_FUNCTION, "regexp_extract(*, *)",
 	 "for REGEXP_EXTRACT(x, pattern) write substring(x FROM pattern), which gives the first group if there is one, "
 	 "and NULL if nothing matches"},
@@ -370,8 +370,8 @@ const Habit name_habits[] = {
 	/* JSON */
 	{HABIT_FUNCTION, "json_extract|json_extract_scalar|json_extract_string|json_value|get_json_object|get_path|"
 	 "JSONExtractString|JSONExtractInt|JSONExtractUInt|JSONExtractFloat|JSONExtractBool",
-	 "for <name> write x::jsonb ->> 'key', or x::jsonb #>> '{a,b}' for the path $.a.b, and cast a number, as in "
-	 "(x::jsonb ->> 'n')::numeric"},
+	 "for <name> write x::jsonb ->> 'key', or x::jsonb #>> '{a,b}' for the path $.a.b, "
+	 "and cast a number, as in (x::jsonb ->> 'n')::numeric"},
 	{HABIT_FUNCTION, "json_query", "for JSON_QUERY(x, '$.a') write x::jsonb -> 'a'"},
 	{HABIT_FUNCTION, "json_unquote", "for JSON_UNQUOTE(x -> 'key') write x::jsonb ->> 'key'"},
 	{HABIT_FUNCTION, "json_contains(*, *)", "for JSON_CONTAINS(a, b) write a::jsonb @> b::jsonb"},
@@ -390,8 +390,8 @@ const Habit name_habits[] = {
 	 "for SYSDATE write now(), for SYSDATE - 7 now() - interval '7 days', and for TRUNC(SYSDATE) current_date"},
 	{HABIT_WORD, "curdate|today", "for the date of today write current_date"},
 	{HABIT_WORD, "rownum",
-	 "for WHERE ROWNUM <= n write LIMIT n, which applies after ORDER BY and aggregates, and to number rows "
-	 "row_number() OVER ()"},
+	 "for WHERE ROWNUM <= n write LIMIT n, which applies after ORDER BY and aggregates, "
+	 "and to number rows row_number() OVER ()"},
 
 	/* Relations */
 	{HABIT_RELATION, "dual|sys.dual|sysibm.sysdummy1|system.one", "a SELECT needs no FROM, so remove FROM dual"},

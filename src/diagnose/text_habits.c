@@ -120,14 +120,16 @@ const TextHabit text_habits[] = {
 	 "\\mselect\\s+(?:distinct\\s+)?top(?:\\s+[0-9]+\\M|\\s*\\(\\s*[0-9]+\\s*\\))(?!\\s*(?:percent|"
 	 "with)\\M)(?:\\s*[\\w.*]+)?",
 	 "for TOP n, end the query with LIMIT n"},
+	{HABIT_SYNTAX, "top", "\\mselect\\s+(?:distinct\\s+)?top[\\s(]+[0-9][^;]*\\mdesc\\M(?!\\s+nulls)",
+	 "write DESC NULLS LAST, or the NULLs come first"},
 	{HABIT_SYNTAX, "limit", "\\mlimit\\s+[0-9]+\\s*,", "for LIMIT a, b write LIMIT b OFFSET a"},
 	{HABIT_SYNTAX, "limit", "\\mlimit\\s+[0-9]+\\s+by\\M",
 	 "for LIMIT n BY x, compute row_number() OVER (PARTITION BY x ORDER BY ...) in a subquery and keep the rows up "
 	 "to n"},
 	{HABIT_SYNTAX, "sample", "(?:\\musing\\s+|\\m)sample\\s*\\(?\\s*[0-9]|\\mtablesample\\s*(?:\\(|"
 	 "\\w+\\s*\\(\\s*[0-9.]+\\s*(?:percent|rows)\\M)",
-	 "for a sample of 10 percent write TABLESAMPLE BERNOULLI (10) after the table, and for one of 10 rows ORDER BY "
-	 "random() LIMIT 10"},
+	 "for a sample of 10 percent write TABLESAMPLE BERNOULLI (10) after the table, "
+	 "and for one of 10 rows ORDER BY random() LIMIT 10"},
 
 	/* The select list */
 	{HABIT_SYNTAX, "except|exclude", "\\*\\s*(?:except\\s*\\(\\s*(?!" SQL_START ")|exclude\\M\\s*\\(?\\s*)[\\w\"]+",
@@ -142,16 +144,16 @@ const TextHabit text_habits[] = {
 	{HABIT_SYNTAX, "apply", "\\m(?:cross|outer)\\s+apply\\M",
 	 "for CROSS APPLY write CROSS JOIN LATERAL, and for OUTER APPLY LEFT JOIN LATERAL ... ON true"},
 	{HABIT_SYNTAX, "(+|( +", "\\(\\s*\\+\\s*\\)",
-	 "for FROM a, b WHERE a.x = b.y(+) write FROM a LEFT JOIN b ON a.x = b.y, and move every condition with (+) "
-	 "into the ON"},
+	 "for FROM a, b WHERE a.x = b.y(+) write FROM a LEFT JOIN b ON a.x = b.y, "
+	 "and move every condition with (+) into the ON"},
 	{HABIT_SYNTAX, "semi|anti", "(?<!\\m(?:as|(?:from|join)\\s+[\\w.]+)\\s+)\\m(?:semi|anti)\\s+join\\M",
 	 "for SEMI JOIN write WHERE EXISTS (SELECT ...), and for ANTI JOIN WHERE NOT EXISTS (SELECT ...)"},
 	{HABIT_SYNTAX, "asof", "\\masof\\s+(?:left\\s+)?join\\M",
 	 "for ASOF JOIN b ON a.t >= b.t write JOIN LATERAL (SELECT * FROM b WHERE a.t >= b.t ORDER BY b.t DESC LIMIT 1) "
 	 "b ON true, with the other conditions in that WHERE"},
 	{HABIT_SYNTAX, "lateral|array ", "\\mlateral\\s+view\\M|\\marray\\s+join\\M",
-	 "for LATERAL VIEW explode(x) or ARRAY JOIN x write CROSS JOIN LATERAL unnest(x) AS item, or LEFT JOIN ... ON "
-	 "true to keep rows with no items"},
+	 "for LATERAL VIEW explode(x) or ARRAY JOIN x write CROSS JOIN LATERAL unnest(x) AS item, "
+	 "or LEFT JOIN ... ON true to keep rows with no items"},
 	{HABIT_SYNTAX, "offset", "\\mwith\\s+offset\\M",
 	 "for UNNEST(x) AS item WITH OFFSET write unnest(x) WITH ORDINALITY AS u(item, n), where the offset is n - 1"},
 	{HABIT_SYNTAX, "connect", "\\mconnect\\s+by\\M|\\mstart\\s+with\\M",
@@ -168,8 +170,8 @@ const TextHabit text_habits[] = {
 	{HABIT_SYNTAX, "qualify", "\\mqualify\\s+(?!" AFTER_VALUE ")[\\w(]",
 	 "for QUALIFY, compute the window function in a subquery and filter outside it"},
 	{HABIT_SYNTAX, "ignore", "\\mlast_value\\s*\\((?:[^()]|\\([^()]*\\))*\\)?\\s*\\mignore\\s+nulls\\M",
-	 "for last_value(x IGNORE NULLS) OVER w write (array_agg(x) FILTER (WHERE x IS NOT NULL) OVER w)[count(x) OVER "
-	 "w]"},
+	 "for last_value(x IGNORE NULLS) OVER w write "
+	 "(array_agg(x) FILTER (WHERE x IS NOT NULL) OVER w)[count(x) OVER w]"},
 	{HABIT_SYNTAX, "ignore", "\\mfirst_value\\s*\\((?:[^()]|\\([^()]*\\))*\\)?\\s*\\mignore\\s+nulls\\M",
 	 "for first_value(x IGNORE NULLS) OVER w write (array_agg(x) FILTER (WHERE x IS NOT NULL) OVER w)[1]"},
 	{HABIT_SYNTAX, "ignore", "\\m(?:lag|lead)\\s*\\((?:[^()]|\\([^()]*\\))*\\)?\\s*\\mignore\\s+nulls\\M",
@@ -179,8 +181,8 @@ const TextHabit text_habits[] = {
 	 "for array_agg(x IGNORE NULLS) write array_agg(x) FILTER (WHERE x IS NOT NULL)"},
 	{HABIT_SYNTAX, "respect", "\\mrespect\\s+nulls\\M", "remove RESPECT NULLS, which is the default"},
 	{HABIT_SYNTAX, "keep", "\\mkeep\\s*\\(\\s*dense_rank\\M",
-	 "for max(x) KEEP (DENSE_RANK FIRST ORDER BY y) write (array_agg(x ORDER BY y, x DESC NULLS LAST))[1], with y "
-	 "DESC for LAST and x ASC for min"},
+	 "for max(x) KEEP (DENSE_RANK FIRST ORDER BY y) write (array_agg(x ORDER BY y, x DESC NULLS LAST))[1], "
+	 "with y DESC for LAST and x ASC for min"},
 	{HABIT_SYNTAX, "_agg", "\\marray_agg\\s*\\((?:[^()]|\\([^()]*\\))*\\mlimit\\s+[0-9]",
 	 "for array_agg(x ORDER BY y LIMIT 2) write (array_agg(x ORDER BY y))[:2]"},
 	{HABIT_SYNTAX, "separator", "\\mseparator\\s+'",
@@ -230,10 +232,11 @@ const TextHabit text_habits[] = {
 
 	/* Operators */
 	{HABIT_SYNTAX, "regexp|rlike", "\\m(?:regexp|rlike)\\s+'",
-	 "match a regular expression with ~, or with ~* to ignore case as MySQL does (Snowflake's must match the whole "
-	 "text, so add ^ and $)"},
+	 "match a regular expression with ~, "
+	 "or with ~* to ignore case as MySQL does (Snowflake's must match the whole text, so add ^ and $)"},
 	{HABIT_SYNTAX, "glob", "\\mglob\\s+'",
-	 "for GLOB write LIKE, with % for * and _ for ?, or a regular expression with ~ for [...]"},
+	 "for GLOB write LIKE, with % for *, _ for ? and a backslash before a real % or _, "
+	 "or a regular expression with ~ for [...]"},
 	{HABIT_SYNTAX, "like a", "\\mi?like\\s+(any|all)\\s*\\(\\s*'[^']*'\\s*,",
 	 "give LIKE <word> an array: <word> (ARRAY['a%', 'b%'])"},
 	{HABIT_SYNTAX, "unnest", "\\min\\s+unnest\\s*\\(",
@@ -275,8 +278,8 @@ const TextHabit text_habits[] = {
 	 "write AS <word>, since this keyword is no alias without AS"},
 	{HABIT_SLIP, "union|intersect|except",
 	 "(?<=\\m(?:order\\s+by|limit)\\M(?:[^();]|\\([^()]*\\))*)\\m(?:union|intersect|except)\\M",
-	 "put each SELECT that has its own ORDER BY or LIMIT in parentheses, or give one ORDER BY and LIMIT at the very "
-	 "end"},
+	 "put each SELECT that has its own ORDER BY or LIMIT in parentheses, "
+	 "or give one ORDER BY and LIMIT at the very end"},
 	{HABIT_SLIP, ";", ";\\s*(?:(?:limit|offset|order|group|having|where|and|or|from|join|union)\\M|\\))",
 	 "remove the semicolon in the middle of the statement"},
 	{HABIT_SLIP, "select|from", "(?c)(?:\\m(?:SELECT|FROM|WHERE|JOIN|LIMIT|HAVING|BY|AND)[a-z0-9]\\w*|\\*\\s*from\\w+|"
