@@ -104,7 +104,7 @@ to_char_picture(const char *picture)
 	initStringInfo(&result);
 	while (*picture)
 	{
-		size_t run = strspn(picture, (char[]){*picture, '\0'});
+		size_t run = strspn(picture, pnstrdup(picture, 1));
 		const char *field = strchr(" -/.:,", *picture) ? pnstrdup(picture, run) : NULL;
 
 		for (int i = 0; i < lengthof(picture_fields); i++)
