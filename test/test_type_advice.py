@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from cluster import CHECKOUT
-from locales import LOCALES, environment_with, server_translates
+from locales import GERMAN, environment_with, server_translates
 
 # A condition, and the rows of shop.t that it is meant to select.
 CONDITIONS = {
@@ -276,7 +276,7 @@ IN_WORDS = {
     "SELECT initcap(name, 1) FROM shop.t": "change the number of arguments to fit initcap(text)",
     "SELECT nmae, extract(dayofweek FROM day) FROM shop.t": "extract(dow FROM x)",
     f"SELECT round({' + '.join(['ratio'] * 30)}, 2) FROM shop.t": "for round(..., 2) write round((...)::numeric, 2)",
-    f"SELECT digits IN ({', '.join(['1.5'] * 60)}) FROM shop.t": "in the comparison, for digits write digits::numeric",
+    f"SELECT digits IN ({', '.join(['1.5'] * 300)}) FROM shop.t": "in the comparison, for digits write digits::numeric",
 }
 
 # Nothing that could be said of these would be right, or allowed.
@@ -309,7 +309,7 @@ NEW_TEXT = r"(?:'[^']*'|[^',;()]|\((?:'[^']*'|[^'()]|\((?:'[^']*'|[^'()]|\([^()]
 
 @pytest.fixture(scope="module")
 def server(start_module_cluster):
-    cluster = start_module_cluster(environment=environment_with(LOCALES[0]) if server_translates() else None)
+    cluster = start_module_cluster(environment=environment_with(GERMAN) if server_translates() else None)
     cluster.psql(CHECKOUT / "sql" / "setup.sql")
     cluster.psql(CHECKOUT / "test" / "type_advice.sql")
     return cluster
@@ -368,6 +368,10 @@ def test_nothing_is_said_of_what_fits(agent, items):
     assert advice_on(agent, f"SELECT nmae, {items} FROM shop.t") == "for nmae write name"
 
 
+def test_nothing_is_built_on_a_guess(agent):
+    assert "extract" not in advice_on(agent, "SELECT extract(epoch FROM stamp - span) FROM shop.t")
+
+
 def test_no_input_function_is_run(agent):
     assert advice_on(agent, "SELECT nmae, '{a}'::watched[] FROM shop.t") == "for nmae write name"
 
@@ -391,8 +395,10 @@ def test_every_remedy_has_a_case(agent):
 def test_the_language_of_the_error_does_not_matter(server, agent):
     queries = [*QUERIES, *IN_WORDS]
     english = [advice_on(agent, query) for query in queries]
-    server.psql(f"ALTER ROLE llm_agent SET lc_messages = '{LOCALES[0]}'")
+    server.psql(f"ALTER ROLE llm_agent SET lc_messages = '{GERMAN}'")
     foreigner = server.connect("llm_agent")
     server.psql("ALTER ROLE llm_agent RESET lc_messages")
 
+    with pytest.raises(psycopg.errors.UndefinedFunction, match="Operator existiert nicht"):
+        foreigner.execute("SELECT 1 = true")
     assert [advice_on(foreigner, query) for query in queries] == english

@@ -229,7 +229,8 @@ repair_within_group(Survey *survey, const FuncCall *call)
 
 	if (tail.start < 0 || tail.end - head.start > MAX_CALL_BYTES)
 	{
-		(void) add_advice(survey, "drop WITHIN GROUP, and put its ORDER BY after the last argument");
+		(void) add_advice(survey,
+						  "drop WITHIN GROUP, and put its ORDER BY after the last argument");
 		return;
 	}
 	arguments = repaired_text(survey, head, NIL);

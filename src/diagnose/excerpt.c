@@ -25,9 +25,9 @@ typedef struct Extent
 
 /* Pairs of words that belong to one type's name or one test. */
 static const char *const inseparable[] = {
-	"double precision", "* varying", "timestamp with*", "time with*", ") with", ") without",
-	"with time", "without time", "time zone", "is *", "not null", "not true", "not false",
-	"not unknown", "collate *", "* to", "to *", NULL};
+	"double precision", "* varying",	"timestamp with*", "time with*", ") with",	 ") without",
+	"with time",		"without time", "time zone",	   "is *",		 "not null", "not true",
+	"not false",		"not unknown",	"collate *",	   "* to",		 "to *",	 NULL};
 
 /* For an operator, exprLocation() gives its left operand's place. */
 static int

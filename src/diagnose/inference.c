@@ -21,6 +21,9 @@
 /* Past this many, every further expression is of no known type. */
 #define MAX_NODES_TYPED 10000
 
+/* A search of so many columns counts as one more. */
+#define COLUMNS_PER_NODE 100
+
 /* Each unknown name is compared with every column in sight. */
 #define MAX_NAMES_GUESSED 20
 
@@ -114,6 +117,7 @@ column_type(Inference *inference, const Scope *scope, const ColumnRef *reference
 	if (!scope || !IsA(llast(reference->fields), String))
 		return InvalidOid;
 	sight = sight_from(inference->mistake, scope, qualifier_in(reference->fields));
+	inference->nodes_typed += list_length(sight.columns) / COLUMNS_PER_NODE;
 	foreach(cell, sight.columns)
 	{
 		const Visible *column = lfirst(cell);
@@ -385,6 +389,8 @@ judge_choice(Inference *inference, Site *site)
 	{
 		Operand *operand = lfirst(cell);
 
+		if (list_member_oid(types, operand->type))
+			continue;
 		types = lappend_oid(types, operand->type);
 		if (OidIsValid(common_type(types)))
 			continue;

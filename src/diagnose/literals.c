@@ -67,8 +67,8 @@ cannot_be_value(const char *string, Oid type)
 	{
 		case JSONOID:
 		case JSONBOID:
-			return !*start || (!strchr("{[\"-0123456789", *start) &&
-							   !name_is_listed(start, json_words));
+			return !*start ||
+				   (!strchr("{[\"-0123456789", *start) && !name_is_listed(start, json_words));
 		case INT2OID:
 		case INT4OID:
 		case INT8OID:
@@ -77,9 +77,8 @@ cannot_be_value(const char *string, Oid type)
 		case FLOAT8OID:
 			return !strpbrk(start, "0123456789") && !name_is_listed(start, number_words);
 		case INTERVALOID:
-			return quarters_in(string) != 0 ||
-				   (read_written_date(string, &date) && date.grain == GRAIN_DAY &&
-					strchr(string, '-'));
+			return quarters_in(string) != 0 || (read_written_date(string, &date) &&
+												date.grain == GRAIN_DAY && strchr(string, '-'));
 		default:
 			return false;
 	}

@@ -47,9 +47,9 @@ static const struct
 
 /* Each field of .NET's pictures, and to_char()'s. */
 static const char *const picture_fields[][2] = {
-	{"yyyy", "YYYY"}, {"yy", "YY"},	  {"MMMM", "FMMonth"}, {"MMM", "Mon"}, {"MM", "MM"},
+	{"yyyy", "YYYY"},  {"yy", "YY"},  {"MMMM", "FMMonth"}, {"MMM", "Mon"}, {"MM", "MM"},
 	{"dddd", "FMDay"}, {"ddd", "Dy"}, {"dd", "DD"},		   {"HH", "HH24"}, {"hh", "HH12"},
-	{"mm", "MI"},	  {"ss", "SS"},	  {"tt", "AM"},
+	{"mm", "MI"},	   {"ss", "SS"},  {"tt", "AM"},
 };
 
 bool
@@ -129,7 +129,8 @@ is_operation(const Node *node, const char *name)
 static bool
 is_call(const Node *node, const char *name)
 {
-	return IsA(node, FuncCall) && strcmp(strVal(llast(((const FuncCall *) node)->funcname)), name) == 0;
+	return IsA(node, FuncCall) &&
+		   strcmp(strVal(llast(((const FuncCall *) node)->funcname)), name) == 0;
 }
 
 /* The node as it is written, if it is a short number or could be a date without quotes. */
@@ -259,8 +260,9 @@ note_form(List **words, Inference *inference, const Operand *operand)
 {
 	Node *node = operand->node;
 	List *arguments = IsA(node, FuncCall) ? ((FuncCall *) node)->args : NIL;
-	const char *unit =
-		is_call(node, "date_trunc") && list_length(arguments) == 2 ? string_in(linitial(arguments)) : NULL;
+	const char *unit = is_call(node, "date_trunc") && list_length(arguments) == 2
+						   ? string_in(linitial(arguments))
+						   : NULL;
 	bool is_json = operand->type == JSONOID || operand->type == JSONBOID;
 
 	note(words, IsA(node, ColumnRef) && has_any_word(*words, "text"), "text_column");

@@ -69,8 +69,8 @@ const Remedy operator_remedies[] = {
 	{"+ -", {"time_string", "interval time_string day_string"}, {"$_::timestamp"}},
 	{"+ -", {"date", "bigint"}, {NULL, "$_::integer"}},
 	{"+ -", {DATES, "number"}, {NULL, "$_ * interval '1 day'"}, .remark = "if the number counts days"},
-	{"+ -", {"text", "interval"}, {"$_::timestamp"}, .remark = "or ::interval if the text is a duration"},
-	{"-", {DATES, "text"}, {NULL, "$_::$1.type"}, .remark = "or ::interval if the text is a duration"},
+	{"+ -", {"text", "interval"}, {"$_::timestamp"}, .remark = "or ::interval if the text is a duration", .is_guess = true},
+	{"-", {DATES, "text"}, {NULL, "$_::$1.type"}, .remark = "or ::interval if the text is a duration", .is_guess = true},
 	{COMPARE, {"time", "number"}, {"extract(hour FROM $_)"}, .remark = "if the number is an hour"},
 	{COMPARE, {"age", "number"}, {"extract(year FROM $_)"}, .remark = "if the number counts years"},
 	{COMPARE, {"days", "offset"}, {"$_ * interval '1 day'"}},
@@ -98,7 +98,7 @@ const Remedy operator_remedies[] = {
 	{"+", {"string", "text string"}, .whole = "$1 || $2"},
 	{"+", {"json_text", "json_text"}, {"$_::numeric", "$_::numeric"}, .remark = "or join strings with ||"},
 	{"+", {"text", "text"}, .whole = "$1 || $2", .remark = "or to add numbers cast both to numeric"},
-	{"-", {"text", "text"}, {"$_::numeric", "$_::numeric"}, .remark = "or ::date or ::interval if that is what they hold"},
+	{"-", {"text", "text"}, {"$_::numeric", "$_::numeric"}, .remark = "or ::date or ::interval if that is what they hold", .is_guess = true},
 	{ARITHMETIC, {"text", "text"}, {"$_::numeric", "$_::numeric"}},
 
 	/* Other text */

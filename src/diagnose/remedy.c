@@ -104,8 +104,8 @@ list_edits(const char *text, const Site *site, List *edits)
 					 edit->text));
 	}
 	return psprintf("in the %s, %s",
-					IsA(site->node, SelectStmt) ? "select lists"
-					: IsA(site->node, CaseExpr) ? "CASE"
+					IsA(site->node, SelectStmt)	  ? "select lists"
+					: IsA(site->node, CaseExpr)	  ? "CASE"
 					: site->kind == SITE_OPERATOR ? "comparison"
 												  : "arguments",
 					join_words(phrases, "and", MAX_SITE_BYTES));
@@ -130,10 +130,10 @@ report(Survey *survey, const Site *site, const char *whole, List *edits, const c
 	if (span.start >= 0)
 		old = edited_text(text, span, elisions(text, site, NIL));
 	if (old && strlen(old) <= MAX_SITE_BYTES)
-		fix = psprintf("for %s write %s", old,
-					   whole ? whole
-							 : repaired_text(survey, span,
-											 list_concat(elisions(text, site, edits), edits)));
+		fix = psprintf(
+			"for %s write %s", old,
+			whole ? whole
+				  : repaired_text(survey, span, list_concat(elisions(text, site, edits), edits)));
 	else if (edits)
 		fix = list_edits(text, site, edits);
 	else
@@ -182,7 +182,7 @@ rewrite_each(Filling *filling, Site *site, List *templates, const char *remark)
 		if (((Edit *) llast(edits))->span.start < 0)
 			return false;
 	}
-	if (!edits || list_length(repaired.operands) > FUNC_MAX_ARGS)
+	if (!edits || (site->kind == SITE_CALL && list_length(repaired.operands) > FUNC_MAX_ARGS))
 		return false;
 	judge_site(&strict, &repaired);
 	if (!OidIsValid(repaired.result) || !report(survey, site, NULL, edits, remark))
@@ -255,7 +255,8 @@ match_operands(const Remedy *remedy, const Site *site, List *words, bool is_mirr
 	{
 		const Operand *operand = lfirst(item);
 		int side = is_mirrored ? 1 - operand->side : operand->side;
-		const char *pattern = side >= 0 && side < MAX_REMEDY_OPERANDS ? remedy->operands[side] : NULL;
+		const char *pattern =
+			side >= 0 && side < MAX_REMEDY_OPERANDS ? remedy->operands[side] : NULL;
 
 		/* An item of a list that fits may stay, if what it is compared with does. */
 		bool stays = site->kind == SITE_OPERATOR && operand->side == 1 && operand->fits &&
@@ -307,6 +308,10 @@ apply_remedy(Survey *survey, Site *site)
 	for (; remedy->names; remedy++)
 		if (try_remedy(survey, site, words, remedy, false) ||
 			(has_two_sides && try_remedy(survey, site, words, remedy, true)))
+		{
+			if (remedy->is_guess)
+				site->result = InvalidOid;
 			return true;
+		}
 	return false;
 }

@@ -24,6 +24,7 @@ typedef struct Remedy
 	const char *each[MAX_REMEDY_OPERANDS]; /* what to write for each operand; NULL to leave it */
 	const char *whole;					   /* or what to write for the whole site */
 	const char *remark;
+	bool is_guess; /* the remark offers another type, so nothing is built on this one */
 } Remedy;
 
 /* Each table is in order of preference, and ends with an entry that has no names. */

@@ -95,7 +95,8 @@ take_reported_types(const ErrorData *error, Site *site)
 	foreach(cell, site->operands)
 	{
 		Operand *operand = lfirst(cell);
-		Oid type = operand->side < list_length(types) ? list_nth_oid(types, operand->side) : InvalidOid;
+		Oid type =
+			operand->side < list_length(types) ? list_nth_oid(types, operand->side) : InvalidOid;
 
 		if (!OidIsValid(operand->type))
 			operand->type = operand->is_quantified ? get_array_type(type) : type;

@@ -188,6 +188,8 @@ add_branches(Outline *outline, Site *site, SelectStmt *select, int position)
 	const Scope *scope = scope_of_select(outline, (Node *) select);
 
 	check_stack_depth();
+	if (list_length(site->operands) > MAX_OPERANDS)
+		return;
 	if (select->larg)
 	{
 		add_branches(outline, site, select->larg, position);
@@ -259,7 +261,9 @@ can_be_examined(const Site *site)
 		if (!node || (site->kind == SITE_OPERATOR && IsA(node, RowExpr)))
 			return false;
 	}
-	return site && list_length(site->operands) <= MAX_OPERANDS;
+
+	/* The start of a long list after IN stands for the rest. */
+	return site && (site->kind == SITE_OPERATOR || list_length(site->operands) <= MAX_OPERANDS);
 }
 
 List *

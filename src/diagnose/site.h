@@ -43,10 +43,11 @@ typedef struct Site
 {
 	SiteKind kind;
 	Node *node;
-	int location;	  /* where the server would point */
-	const char *name; /* of the operator or the function; or "between", "choice", "greatest", "::" */
-	List *operands;	  /* of Operand, in the text's order */
-	bool is_plain;	  /* it is no more than its name and operands, so all of it can be replaced */
+	int location; /* where the server would point */
+	const char
+		*name;		/* of the operator or the function; or "between", "choice", "greatest", "::" */
+	List *operands; /* of Operand, in the text's order */
+	bool is_plain;	/* it is no more than its name and operands, so all of it can be replaced */
 
 	/* Set by inference.c */
 	bool is_wrong; /* the server is certain to reject it */

@@ -26,7 +26,7 @@ typedef struct Survey
 	int location;
 	bool is_culprit; /* it is what the server complained of */
 
-	List *repairs; /* private to survey.c */
+	List *repairs; /* its items are private to survey.c */
 } Survey;
 
 /* Adds the fix "for old write new, remark".  The remark may be NULL. */

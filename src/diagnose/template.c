@@ -11,6 +11,7 @@
 #include "lib/stringinfo.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "diagnose/operand.h"
 #include "diagnose/resolve.h"
@@ -105,11 +106,12 @@ take_term(const Filling *filling, const Operand *operand, const char **template)
 	if (take(template, ".right"))
 		return inner_term(filling, operand, false);
 	if (take(template, ".type"))
-		return fixed_term(type_to_write(operand->type));
+		return fixed_term(type_to_write(getBaseType(operand->type)));
 	if (take(template, ".text"))
 		return json_text_term(filling, operand);
 	if (take(template, ".quoted"))
-		return fixed_term(quote_literal_cstr(written_term(filling, operand->node, InvalidOid).text));
+		return fixed_term(
+			quote_literal_cstr(written_term(filling, operand->node, InvalidOid).text));
 	if (date.first_day && take(template, ".first"))
 		return fixed_term(date.first_day);
 	if (date.day_after && take(template, ".after"))

@@ -26,9 +26,10 @@
 #include "diagnose/resolve.h"
 #include "diagnose/types.h"
 
-/* Past either limit, only the place that the server complained of is examined. */
+/* Past any of these, only the place that the server complained of is examined. */
+#define MAX_SCOPES_EXAMINED 100
 #define MAX_NODES_EXAMINED 5000
-#define MAX_WRONG_SITES 24
+#define MAX_FINDINGS 48
 
 #define MAX_CALLS_SKETCHED 200
 
@@ -36,6 +37,7 @@ typedef struct Walk
 {
 	Survey survey;
 	const Scope *scope;
+	int scope_number;
 	int nodes;
 	int wrong_sites;
 } Walk;
@@ -94,7 +96,8 @@ has_misspelt_label(const Site *site)
 	{
 		const Operand *operand = lfirst(cell);
 
-		if (OidIsValid(operand->wanted) && is_misspelt_label(string_in(operand->node), operand->wanted))
+		if (OidIsValid(operand->wanted) &&
+			is_misspelt_label(string_in(operand->node), operand->wanted))
 			return true;
 	}
 	return false;
@@ -103,8 +106,8 @@ has_misspelt_label(const Site *site)
 static void
 repair_strings(Survey *survey, const Site *site)
 {
-	bool is_ambiguous = survey->is_culprit && survey->inference.mistake->error->sqlerrcode ==
-												  ERRCODE_AMBIGUOUS_FUNCTION;
+	bool is_ambiguous = survey->is_culprit &&
+						survey->inference.mistake->error->sqlerrcode == ERRCODE_AMBIGUOUS_FUNCTION;
 	ListCell *cell;
 
 	foreach(cell, site->operands)
@@ -150,7 +153,9 @@ examine_labels(Survey *survey, const Site *site)
 									   : ((Operand *) linitial(site->operands))->type;
 	ListCell *cell;
 
-	foreach(cell, IsA(last->node, A_ArrayExpr) && type_is_enum(type) ? ((A_ArrayExpr *) last->node)->elements : NIL)
+	foreach(cell, IsA(last->node, A_ArrayExpr) && type_is_enum(type)
+					  ? ((A_ArrayExpr *) last->node)->elements
+					  : NIL)
 	{
 		const char *label = string_in(lfirst(cell));
 
@@ -158,7 +163,8 @@ examine_labels(Survey *survey, const Site *site)
 		if (label && cannot_be_value(label, type))
 		{
 			if (lfirst(cell) != survey->inference.rejected)
-				(void) add_advice(survey, fix_for_string(survey->inference.mistake, label, type, false));
+				(void) add_advice(survey,
+								  fix_for_string(survey->inference.mistake, label, type, false));
 			break;
 		}
 	}
@@ -178,12 +184,14 @@ examine_json_arithmetic(Survey *survey, const A_Expr *operation)
 		key = ((A_Expr *) key)->lexpr;
 	if (key == operation->rexpr || !string_in(key) || !cannot_be_value(string_in(key), NUMERICOID))
 		return;
-	span = span_of(mistake->text, (Node *) makeSimpleA_Expr(AEXPR_OP, "->>", operation->lexpr, key, operation->location));
+	span = span_of(mistake->text, (Node *) makeSimpleA_Expr(AEXPR_OP, "->>", operation->lexpr, key,
+															operation->location));
 	if (span.start < 0)
 		return;
 	survey->location = operation->location;
 	survey->is_culprit = exprLocation(key) == mistake->location;
-	add_replacement(survey, (Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))}, NULL);
+	add_replacement(survey, (Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))},
+					NULL);
 	assume_type(&survey->inference, key, InvalidOid);
 }
 
@@ -217,7 +225,8 @@ examine_form(Survey *survey, const Site *site)
 			repair_within_group(survey, (FuncCall *) site->node);
 		(void) add_advice(survey, fix_for_unit((FuncCall *) site->node));
 	}
-	else if (IsA(site->node, TypeCast) && !OidIsValid(find_type(((TypeCast *) site->node)->typeName)))
+	else if (IsA(site->node, TypeCast) &&
+			 !OidIsValid(find_type(((TypeCast *) site->node)->typeName)))
 	{
 		const TypeName *name = ((TypeCast *) site->node)->typeName;
 
@@ -232,7 +241,7 @@ examine_site(Walk *walk, Site *site)
 	Survey *survey = &walk->survey;
 	const ErrorData *error = survey->inference.mistake->error;
 
-	survey->location = site->location >= 0
+	survey->location = site->location >= 0 || !site->operands
 						   ? site->location
 						   : exprLocation(((Operand *) linitial(site->operands))->node);
 	survey->is_culprit = is_culprit(survey, site);
@@ -260,7 +269,8 @@ is_worth_examining(Walk *walk, const Node *node)
 {
 	int location = walk->survey.inference.mistake->location;
 
-	return (++walk->nodes <= MAX_NODES_EXAMINED && walk->wrong_sites < MAX_WRONG_SITES) ||
+	return (walk->scope_number < MAX_SCOPES_EXAMINED && ++walk->nodes <= MAX_NODES_EXAMINED &&
+			walk->wrong_sites + list_length(walk->survey.repairs) < MAX_FINDINGS) ||
 		   (IsA(node, A_Expr) && ((const A_Expr *) node)->location == location) ||
 		   (IsA(node, FuncCall) && ((const FuncCall *) node)->location == location);
 }
@@ -279,11 +289,12 @@ survey_walker(Node *node, Walk *walk)
 	if (string_in(node) && mistake->location >= 0 && exprLocation(node) == mistake->location &&
 		ERRCODE_TO_CATEGORY(mistake->error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
 		inference->rejected = node;
-	if (IsA(node, A_Expr) && walk->nodes <= MAX_NODES_EXAMINED && list_length(walk->survey.repairs) < MAX_WRONG_SITES)
+	if (IsA(node, A_Expr) && is_worth_examining(walk, node))
 		examine_json_arithmetic(&walk->survey, (A_Expr *) node);
 
 	(void) raw_expression_tree_walker(node, survey_walker, walk);
-	foreach(cell, is_worth_examining(walk, node) ? sites_of(mistake->outline, walk->scope, node) : NIL)
+	foreach(cell,
+			is_worth_examining(walk, node) ? sites_of(mistake->outline, walk->scope, node) : NIL)
 	{
 		Site *site = lfirst(cell);
 
@@ -332,9 +343,10 @@ advise_on_types(Mistake *mistake)
 	ListCell *cell;
 
 	/* A subquery's scope follows that of the query which uses its values. */
-	for (int i = outline && outline->statements ? list_length(outline->scopes) : 0; i-- > 0;)
+	walk.scope_number = outline && outline->statements ? list_length(outline->scopes) : 0;
+	while (walk.scope_number-- > 0)
 	{
-		walk.scope = list_nth(outline->scopes, i);
+		walk.scope = list_nth(outline->scopes, walk.scope_number);
 		(void) survey_walker((Node *) walk.scope->select, &walk);
 	}
 	if (outline && !outline->statements)

@@ -48,9 +48,8 @@ read_written_date(const char *text, WrittenDate *date)
 		text += !is_compact;
 		fields[++last] = take_number(&text, 2);
 	}
-	if (*text || fields[GRAIN_YEAR] < FIRST_YEAR ||
-		fields[GRAIN_YEAR] > LAST_YEAR || fields[GRAIN_MONTH] < 1 ||
-		fields[GRAIN_MONTH] > MONTHS_PER_YEAR || fields[GRAIN_DAY] < 1 ||
+	if (*text || fields[GRAIN_YEAR] < FIRST_YEAR || fields[GRAIN_YEAR] > LAST_YEAR ||
+		fields[GRAIN_MONTH] < 1 || fields[GRAIN_MONTH] > MONTHS_PER_YEAR || fields[GRAIN_DAY] < 1 ||
 		fields[GRAIN_DAY] > day_tab[isleap(fields[GRAIN_YEAR])][fields[GRAIN_MONTH] - 1])
 		return false;
 
