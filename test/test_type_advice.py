@@ -240,7 +240,7 @@ QUERIES = {
     **{f"SELECT id FROM shop.t WHERE {condition} ORDER BY id": ids for condition, ids in CONDITIONS.items()},
     **{f"SELECT {items} FROM shop.t": values for items, values in VALUES.items()},
     "SELECT stage FROM shop.t WHERE id = 1 UNION ALL SELECT 'Total'": "paid Total",
-    "WITH c AS (SELECT id, doc->>'n' AS n, day - 1 AS eve FROM shop.t) SELECT id FROM c WHERE n > 10 AND eve = 2025": "2 3",
+    "WITH c (i, n, d) AS (SELECT id, doc->>'n', day - 1 FROM shop.t) SELECT i FROM c WHERE n > 10 AND d = 2025": "2 3",
     "SELECT x FROM unnest(ARRAY['9', '20']) x WHERE x > 10": "20",
     "SELECT round(x, 1) FROM unnest(ARRAY[1.26::real]) x": "1.3",
     "SELECT coalesce(x, 'none') FROM unnest(ARRAY[NULL::shop.stage]) x": "none",

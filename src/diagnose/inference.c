@@ -333,6 +333,7 @@ static void
 judge_operator(Inference *inference, Site *site)
 {
 	const char *name = strcmp(site->name, "between") == 0 ? "<=" : site->name;
+	bool gives_left = IsA(site->node, A_Expr) && ((A_Expr *) site->node)->kind == AEXPR_NULLIF;
 	Operand *left = linitial(site->operands);
 	Resolved resolved;
 	ListCell *cell;
@@ -351,11 +352,8 @@ judge_operator(Inference *inference, Site *site)
 		judge_string(inference, site, right, resolved.wanted[1]);
 		right->fits &= left->fits;
 		if (is_allowed(inference, resolved.function))
-			site->result = resolved.result;
+			site->result = gives_left ? resolved.wanted[0] : resolved.result;
 	}
-	if (OidIsValid(site->result) && IsA(site->node, A_Expr) &&
-		((A_Expr *) site->node)->kind == AEXPR_NULLIF)
-		site->result = resolved.wanted[0];
 }
 
 static void
