@@ -21,6 +21,9 @@
 /* Past this many, every further expression is of no known type. */
 #define MAX_NODES_TYPED 10000
 
+/* A search of so many columns counts as one more. */
+#define COLUMNS_PER_NODE 100
+
 /* Each unknown name is compared with every column in sight. */
 #define MAX_NAMES_GUESSED 20
 
@@ -114,6 +117,7 @@ column_type(Inference *inference, const Scope *scope, const ColumnRef *reference
 	if (!scope || !IsA(llast(reference->fields), String))
 		return InvalidOid;
 	sight = sight_from(inference->mistake, scope, qualifier_in(reference->fields));
+	inference->nodes_typed += list_length(sight.columns) / COLUMNS_PER_NODE;
 	foreach(cell, sight.columns)
 	{
 		const Visible *column = lfirst(cell);
@@ -329,6 +333,7 @@ static void
 judge_operator(Inference *inference, Site *site)
 {
 	const char *name = strcmp(site->name, "between") == 0 ? "<=" : site->name;
+	bool gives_left = IsA(site->node, A_Expr) && ((A_Expr *) site->node)->kind == AEXPR_NULLIF;
 	Operand *left = linitial(site->operands);
 	Resolved resolved;
 	ListCell *cell;
@@ -347,11 +352,8 @@ judge_operator(Inference *inference, Site *site)
 		judge_string(inference, site, right, resolved.wanted[1]);
 		right->fits &= left->fits;
 		if (is_allowed(inference, resolved.function))
-			site->result = resolved.result;
+			site->result = gives_left ? resolved.wanted[0] : resolved.result;
 	}
-	if (OidIsValid(site->result) && IsA(site->node, A_Expr) &&
-		((A_Expr *) site->node)->kind == AEXPR_NULLIF)
-		site->result = resolved.wanted[0];
 }
 
 static void
@@ -385,6 +387,8 @@ judge_choice(Inference *inference, Site *site)
 	{
 		Operand *operand = lfirst(cell);
 
+		if (list_member_oid(types, operand->type))
+			continue;
 		types = lappend_oid(types, operand->type);
 		if (OidIsValid(common_type(types)))
 			continue;
