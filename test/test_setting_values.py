@@ -130,3 +130,12 @@ def test_a_main_loop_that_keeps_failing_ends_the_connection(lab):
         wire.ask(query("SET client_encoding = LATIN1"))
         wire.ask(query("BEGIN; SET LOCAL TimeZone = 'UTC'"))
         assert wire.ask(query("COMMIT"), until=b"").sqlstate == "08P01"
+
+
+@pytest.mark.skipif(major_version() < 18, reason="the client is told of search_path from PostgreSQL 18 on")
+def test_a_value_that_grows_too_long_for_libpq_in_the_clients_encoding(lab):
+    agent = lab.agent(client_encoding="GB18030")
+    two_bytes_each_then_four = "SELECT length(set_config('search_path', repeat('ñ', {}), false))"
+    assert value(agent, two_bytes_each_then_four.format(7400)) == 7400
+    assert refusal(agent, two_bytes_each_then_four.format(8000)).rules == {"setting_not_allowed"}
+    assert value(agent, COUNT_ITEMS) == 3

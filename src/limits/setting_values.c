@@ -10,6 +10,23 @@
 #include "limits/setting_values.h"
 #include "policy/settings.h"
 
+/* libpq hangs up on a ParameterStatus message of more than 30000 bytes, name and all. */
+#define MAX_REPORTED_BYTES (30000 - 2 * NAMEDATALEN)
+
+/*
+ * For a value that the client will be told of, as it is of search_path from
+ * PostgreSQL 18 on.  In the client's encoding it may be several times as long.
+ */
+static void
+examine_report(Check *check, const char *name, const char *value)
+{
+	/* If this fails, the main loop would try again and again.  Fail here instead. */
+	size_t length = strlen(pg_server_to_client(value, (int) strlen(value)));
+
+	if (length > MAX_REPORTED_BYTES)
+		forbid_long_setting(check, name, length);
+}
+
 static int64
 examine_value(Check *check, const char *name)
 {
@@ -33,10 +50,8 @@ examine_value(Check *check, const char *name)
 		/* A long value that the DBA chose is not the agent's doing. */
 		if (values[i] != setting->reset_val && strlen(values[i]) > MAX_SETTING_BYTES)
 			forbid_long_setting(check, name, strlen(values[i]));
-
-		/* The main loop would try to tell the client of it again and again.  Fail here instead. */
 		else if (setting->gen.flags & GUC_REPORT)
-			(void) pg_server_to_client(values[i], (int) strlen(values[i]));
+			examine_report(check, name, values[i]);
 	}
 	return size;
 }

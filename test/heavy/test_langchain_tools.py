@@ -123,6 +123,52 @@ def test_describe_refusal_and_repair(ask):
     assert state["messages"][-1].content == answer.content
 
 
+def test_a_bad_pattern_is_for_the_model_to_repair(ask):
+    calls = [{"name": "describe", "args": {"pattern": pattern}} for pattern in ("a.b.c.d", "\0", "items")]
+    (state,) = ask(question(*calls, query(BAD)))
+    assert [message.status for message in replies(state)] == ["error", "error", "success", "error"]
+    assert "invalid pattern" in replies(state)[0].content and "1 attempt left" in replies(state)[3].content
+
+
+NO_ROWS = "SELECT id FROM shop.items LIMIT 0"
+
+
+@pytest.mark.parametrize(
+    ("max_failures", "turns", "expected"),
+    [
+        (1, [BAD, GOOD, GOOD, GOOD, BAD, GOOD], "repair ok ok ok final final"),
+        (2, [BAD, GOOD, GOOD, GOOD, BAD, GOOD, BAD, GOOD], "repair ok ok ok repair ok final final"),
+        (3, [BAD, GOOD] * 4, "repair ok repair ok repair ok final final"),
+        (9, [BAD, BAD, GOOD], "repair final final"),
+        (9, [BAD, "SELECT 1", NO_ROWS, BAD], "repair ok ok final"),
+        (9, [[BAD, GOOD], BAD], "repair ok final"),
+        (9, [BAD, [GOOD, GOOD], BAD, GOOD], "repair ok ok repair ok"),
+    ],
+)
+def test_max_failures_forgives_what_was_repaired(ask, max_failures, turns, expected):
+    calls = [list(map(query, turn)) if isinstance(turn, list) else query(turn) for turn in turns]
+    (state,) = ask(question(*calls), max_failures=max_failures)
+    assert endings(state) == expected.split()
+    assert "guard_calls" not in state
+
+
+def test_max_failures_counts_across_interrupts_but_not_questions(database):
+    tools = GuardTools(database, max_failures=2)
+    agent = create_agent(ScriptedModel(), middleware=[tools], checkpointer=InMemorySaver(), interrupt_after=["tools"])
+    thread = {"configurable": {"thread_id": "1"}}
+    for _ in range(2):
+        agent.invoke(question(*map(query, [BAD, GOOD, BAD, GOOD, BAD])), thread)
+        state = [agent.invoke(None, thread) for _ in range(5)][-1]
+    assert endings(state) == ["repair", "ok", "repair", "ok", "final"] * 2
+
+
+def test_max_chars(ask):
+    (state,) = ask(question(query("SELECT id FROM shop.orders LIMIT 900")), max_chars=500)
+    (message,) = replies(state)
+    assert len(message.content) <= 500 and "of 900 rows and leaves out" in message.content
+    assert len(message.artifact["rows"]) == 900
+
+
 def test_the_model_can_neither_choose_nor_reset_the_id(ask):
     forged = query(GOOD, request_id="mine", runtime={"state": {"guard_request_id": "mine"}})
     (state,) = ask(question(query(BAD), query(GOOD), query(BAD), forged))
@@ -131,8 +177,9 @@ def test_the_model_can_neither_choose_nor_reset_the_id(ask):
 
 def test_the_model_sees_no_other_arguments(database):
     assert {tool.name: list(tool.tool_call_schema.model_fields) for tool in GuardTools(database).tools} == {
-        "describe": ["pattern"],
+        "describe": ["pattern", "sample_values"],
         "query": ["sql"],
+        "search": ["words"],
     }
 
 

@@ -10,7 +10,7 @@ import pytest
 from lab import COUNT_ITEMS
 from pgguard import AsyncDatabase, Column, Database, PgGuardError, Result
 from pgguard.checks import HasColumns, HasType, InRange, NotNull, RowCount, Total, failed_checks
-from pgguard.fences import unfence
+from pgguard.fences import SQL, final_code, unfence
 
 
 class Scripted:
@@ -172,3 +172,109 @@ def test_backticks_inside_bare_code_are_no_fence(sql):
 def test_a_control_total_that_is_no_number_is_the_callers_error(control):
     with pytest.raises(PgGuardError, match="finite number"):
         failed_checks(Result([Column("a", "integer")], [(1,)]), [Total("a", lambda: control)])
+
+
+DRAFT, FINAL = "SELECT min(id) FROM shop.items", "SELECT max(id) FROM shop.items"
+
+
+def fenced(code, label="sql"):
+    return f"```{label}\n{code}\n```"
+
+
+@pytest.mark.parametrize("final", [FINAL, fenced(FINAL)], ids=["bare", "fenced"])
+@pytest.mark.parametrize("draft", [DRAFT, f"Let's try:\n{fenced(DRAFT)}\nIt isn't right.", f"```sql\n{DRAFT}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}</think>{}",
+        "{}\n</think>\n\n{}",
+        "Well.\n<think>{}</think>\n<think>Again.</think>{}",
+        "<THINKING>\n{}\n</THINKING>\n{}",
+        "<reasoning effort=high>{}</reasoning><answer>{}</answer>",
+        "<seed:think>{}</seed:think>{}",
+        "<scratchpad>\n{}\n</scratchpad>\n{}",
+        "{}\n<answer>\n{}\n</answer>",
+        "[THINK]{}[/THINK]{}",
+        "◁think▷{}◁/think▷{}",
+        "<|begin_of_thought|>{}<|end_of_thought|><|begin_of_solution|>{}<|end_of_solution|>",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
+        "analysis{}.assistantfinal{}",
+    ],
+)
+def test_reasoning_is_passed_over(form, draft, final):
+    assert final_code(form.format(draft, final)) == FINAL
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{fenced(DRAFT, 'thinking')}\n{fenced(FINAL)}",
+        f"{fenced(DRAFT)}\nNo.\n**Final answer:**\n{fenced(FINAL)}",
+        f"This failed:\n{fenced(DRAFT)}\nHere is the corrected query:\n\n{fenced(FINAL)}",
+        f"{fenced(FINAL)}\nOnce more:\n{fenced(FINAL)}",
+        f"{fenced(FINAL)}\n- `SELECT max(id)` takes the highest.\n- `SELECT ... FROM shop.items` reads them.",
+        f"{fenced(FINAL)}\nRun it so:\n{fenced('psql -f query.sql', 'sh')}",
+        f"<sql>\n{fenced(FINAL)}\n</sql>",
+    ],
+)
+def test_the_answer_among_several_blocks(reply):
+    assert final_code(reply, SQL) == FINAL
+
+
+UNCLEAR = [
+    f"<think>\n{fenced(DRAFT)}\nBut wait",
+    f"<think>\n{fenced(DRAFT)}\n</think>",
+    f"{fenced(DRAFT)}\n<reflection>That is wrong.</reflection>",
+    f"<think>Easy.</think>\n{fenced(DRAFT)}\n<think>Or",
+    fenced(DRAFT, "thinking"),
+    f"<plan>\n{fenced(DRAFT)}\n</plan>\nI cannot answer that.",
+    f"<plan>\n```sql\n{DRAFT}\n```</plan>\n{FINAL}",
+    f"{fenced(DRAFT)}\nHmm, no.\n{fenced(FINAL)}",
+    f"{fenced(DRAFT)}\nHmm, no.\n{fenced(FINAL, '')}",
+    f"{fenced(FINAL)}\nOr, if you want the prices corrected:\n{fenced(DRAFT)}",
+    f"```sql {DRAFT}``` or rather ```sql {FINAL}```",
+    f"{fenced(DRAFT)}\nHmm, no.\n{FINAL}",
+    f"{fenced(DRAFT)}\nRather, use `{FINAL}`.",
+]
+
+
+@pytest.mark.parametrize("reply", UNCLEAR)
+def test_an_unclear_reply_runs_nothing_and_is_repaired(lab, database, reply):
+    start = lab.cluster.log_position()
+    model = Scripted(reply, FINAL)
+    answer = database.ask("?", model)
+    assert (rules(answer), answer.outcome.rows) == ([["unclear_reply"], []], [(3,)])
+    assert "send one code block alone" in model.heard[1][-1]["content"]
+    assert "max(id)" in lab.cluster.log(start) and "min(id)" not in lab.cluster.log(start)
+    assert not database.query(reply).ok
+
+
+@pytest.mark.parametrize(
+    ("repair", "expected"),
+    [
+        ("You ran\n```sql\nSELECT id\nFROM shop.items;\n```\nTry\n" + fenced(FINAL), []),
+        (fenced(FINAL) + "\nin place of\n" + fenced("SELECT id FROM shop.items"), []),
+        (fenced("SELECT id FROM shop.items") + "\nfailed. I give up.", ["unclear_reply", "repairs_exhausted"]),
+        (fenced("SELECT id FROM shop.items"), ["result_rows", "repairs_exhausted"]),
+    ],
+    ids=["first", "last", "alone", "sent again"],
+)
+def test_a_repair_that_quotes_the_failed_query(database, repair, expected):
+    answer = database.ask("?", Scripted("SELECT id FROM shop.items", repair), checks=[RowCount(1, 1)])
+    assert rules(answer) == [["result_rows"], expected]
+    assert expected or answer.attempts[1].code == FINAL
+
+
+@pytest.mark.parametrize("text", ["</think>", "<think>", "a\n</analysis>\nb", "<answer>1</answer>"])
+@pytest.mark.parametrize("form", ["{}", "```sql\n{}\n```", "It's easy.</think>\n```sql\n-- so\n{}\n```\nThat's all."])
+def test_a_tag_inside_a_string_is_no_reasoning(database, form, text):
+    assert database.ask("?", Scripted(form.format(f"SELECT '{text}'"))).outcome.rows == [(text,)]
+
+
+def test_a_model_may_return_parts(database):
+    parts = [
+        {"type": "reasoning", "text": fenced(DRAFT)},
+        "SELECT max(id) ",
+        {"type": "text", "text": "FROM shop.items"},
+    ]
+    assert database.ask("?", Scripted(parts)).outcome.rows == [(3,)]

@@ -5,10 +5,11 @@ import os
 import signal
 import socket
 import subprocess
+import tomllib
 
 import pytest
 
-from cluster import wait_until
+from cluster import CHECKOUT, wait_until
 from command import COMMAND, endpoint, environment, pgguard, reason
 from pgguard import ModelError, OpenAIChat
 
@@ -50,6 +51,19 @@ def test_table_aligns_wide_and_combining_characters(agent):
         "NULL | 300",
         "(3 rows; the LIMIT was reached, so there may be more)",
     ]
+
+
+def test_one_wide_cell_does_not_widen_the_other_rows(agent):
+    sql = "SELECT repeat('x', CASE n WHEN 1 THEN 100000 ELSE 1 END) AS x, n FROM generate_series(1, 500) n LIMIT 501"
+    _, rule, wide, *others, _ = agent("query", sql).stdout.splitlines()
+    assert wide == "x" * 100000 + " |   1"
+    assert {len(line) for line in others} == {len(rule)} and len(rule) < 80
+
+
+def test_version():
+    project = tomllib.loads((CHECKOUT / "python" / "pyproject.toml").read_text())["project"]
+    done = pgguard("--version")
+    assert (done.returncode, done.stdout) == (0, f"pgguard {project['version']}\n")
 
 
 def test_json_from_standard_input_with_libpq_variables(server):
@@ -121,6 +135,7 @@ def test_terminal_that_is_not_utf8(agent):
     [
         ((), "COMMAND"),
         (("--json", "query", "SELECT 1"), "the command comes first"),
+        (("mcp", "--max-chars", "0"), "above 0"),
         (("query", " "), "the SQL is empty"),
         (("query", "SELECT '\udcff'"), "argument 2 is not valid"),
         (("query", "SELECT 1", "--set", "tenant"), "NAME=VALUE"),
@@ -191,6 +206,23 @@ def test_ask_reports_the_endpoints_error_without_the_key(agent):
     assert "HTTP 401: bad key ***" in reason(done)
 
 
+def completion(content, finish_reason="stop"):
+    return 200, json.dumps({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]})
+
+
+@pytest.mark.parametrize("finish_reason", ["stop", "STOP", "eos_token", "end_turn"])
+def test_content_in_parts_and_other_words_for_a_normal_stop(monkeypatch, finish_reason):
+    monkeypatch.setenv("no_proxy", "*")
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "SELECT 0"}]},
+        {"type": "text", "text": "SELECT 0", "thought": True},
+        {"type": "text", "text": "SELECT "},
+        {"type": "text", "text": "1"},
+    ]
+    with endpoint(completion(parts, finish_reason)) as model:
+        assert OpenAIChat(model.url, "m")([]) == "SELECT 1"
+
+
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -199,6 +231,12 @@ def test_ask_reports_the_endpoints_error_without_the_key(agent):
         ((200, '{"choices": []}'), "did not send a chat completion"),
         ((200, '{"choices": [{"message": {"content": null, "refusal": "No."}}]}'), "sent no text: No."),
         ((200, '{"choices": [{"message": {"content": "SELECT"}, "finish_reason": "length"}]}'), "cut its reply"),
+        (completion("SELECT 1", "content_filter"), 'did not finish its reply: finish_reason is "content_filter"'),
+        (completion("SELECT 1", "tool_calls"), "did not finish"),
+        (completion("SELECT 1", "error"), "did not finish"),
+        (completion("SELECT 1", None), "did not finish its reply: finish_reason is null"),
+        (completion([{"type": "thinking", "thinking": "SELECT 1"}]), "sent no text"),
+        (completion([{"type": "text", "text": "SELECT 1"}, {"type": "refusal", "refusal": "No."}]), "sent no text"),
     ],
 )
 def test_unusable_replies(monkeypatch, reply, cause):

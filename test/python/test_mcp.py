@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import re
 import subprocess
 import sys
 
@@ -13,7 +15,8 @@ from pgguard.mcp_server import Arguments, Tool, build_server, reply
 
 GOOD = "SELECT id FROM shop.items ORDER BY id LIMIT 10"
 BAD = "SELECT secret FROM public.secrets LIMIT 1"
-COMMAND = [sys.executable, "-m", "pgguard", "mcp"]
+# "make test-oldest" runs the server with the oldest SDK, and the client with this one.
+COMMAND = [os.environ.get("MCP_SERVER_PYTHON", sys.executable), "-m", "pgguard", "mcp"]
 
 pytestmark = pytest.mark.anyio
 
@@ -54,9 +57,12 @@ async def test_tools(server, mode):
     async with connect(server, "--actor", f"ana-{mode}", mode=mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert {name: list(tool.input_schema["properties"]) for name, tool in tools.items()} == {
-            "describe": ["pattern"],
+            "describe": ["pattern", "sample_values"],
             "query": ["sql"],
+            "search": ["words"],
+            "validate": ["sql"],
         }
+        assert all(name in client.instructions for name in tools)
         assert all(tool.annotations.read_only_hint for tool in tools.values())
 
         everything = text(await client.call_tool("describe"))
@@ -113,6 +119,8 @@ async def test_only_reading_data_renews_the_budget(server):
             f"EXPLAIN {GOOD}",
             "SHOW search_path",
             "COMMIT",
+            "SELECT id FROM shop.items LIMIT 0",
+            "SELECT id FROM shop.items WHERE id < 0 LIMIT 1",
         ]:
             assert rules(await query(client, sql)) == [], sql
         assert not (await client.call_tool("describe")).is_error
@@ -121,6 +129,43 @@ async def test_only_reading_data_renews_the_budget(server):
         for sql in ["SET guard.request_id = 'mine'", "RESET ALL", "SELECT 1"]:
             await query(client, sql)
             assert rules(await query(client, GOOD)) == ["repairs_exhausted"], sql
+
+
+async def test_validate_and_a_bad_pattern_cost_no_attempt(server):
+    async with connect(server) as client:
+        for _ in range(2):
+            assert rules(await client.call_tool("validate", {"sql": BAD})) == ["relation_not_allowed"]
+            bad = await client.call_tool("describe", {"pattern": "a.b.c.d"})
+            assert bad.is_error and "invalid pattern" in text(bad) and "call the tool again" in text(bad)
+            assert "will not help" not in text(bad)
+        assert "1 attempt left" in text(await query(client, BAD))
+
+        not_run = await client.call_tool("validate", {"sql": "SELECT 1 / (id - id) AS x FROM shop.items LIMIT 9"})
+        assert text(not_run) == "The query passes. It was not run. Estimated rows: 3. Columns: x integer."
+        assert "repairs_exhausted" in rules(await query(client, BAD))
+
+
+@pytest.mark.parametrize(("options", "most"), [((), 50_000), (("--max-chars", "400"), 400)])
+async def test_a_long_text_says_what_it_leaves_out(server, options, most):
+    async with connect(server, *options) as client:
+        result = await query(client, "SELECT id, repeat('é', 100) FROM shop.orders ORDER BY id LIMIT 900")
+        whole = [[number, "é" * 100] for number in range(1, 901)]
+        assert result.structured_content["rows"] == whole
+        _, *lines, count, notice = text(result).split("\n")
+        assert list(map(json.loads, lines)) == whole[: len(lines)] != []
+        assert count.startswith("900 rows. The result fills its LIMIT")
+        assert f"the first {len(lines)} of 900 rows and leaves out {900 - len(lines)}," in notice
+        assert most - 120 < len(text(result)) <= most
+
+        one_row = await query(client, "SELECT repeat('x', 60000)")
+        assert "first 0 of 1 rows" in text(one_row) and len(text(one_row)) <= most
+
+        error = await query(client, "SELECT repeat('x', 60000 * id)::int FROM shop.items LIMIT 1")
+        assert re.fullmatch(r"(?s)invalid input.*characters are left out.*1 attempt left\.", text(error))
+        assert len(text(error)) <= most
+
+        description = text(await client.call_tool("describe"))
+        assert len(description) <= most and ("describe fewer tables" in description) == bool(options)
 
 
 async def test_the_pause_renews_the_budget(server):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from cluster import wait_until
+from cluster import major_version, wait_until
 from lab import COUNT_ITEMS
-from pgguard import AsyncDatabase, Column, ConnectionFailed, Database, NotGuarded, PgGuardError, dumps
+from pgguard import AsyncDatabase, BadLookup, Column, ConnectionFailed, Database, NotGuarded, PgGuardError, dumps
 from pgguard.checks import NotNull
 from pgguard.protocol import connection_options
 from traces import take_records
@@ -291,3 +291,47 @@ def test_copy_is_a_mistake_to_repair(connect):
     assert (outcome.repairable, outcome.problems[0].fix) == (True, "send the SELECT alone")
     assert database.query("COPY secrets TO STDOUT").problems[0].rule == "relation_not_allowed"
     assert database.query(COUNT_ITEMS).rows
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        """SELECT 'é' AS "é", set_config('client_encoding', 'LATIN1', false)""",
+        """SELECT 'é' AS "é", set_config('client_encoding', 'SQL_ASCII', true)""",
+        """SELECT '"é"'::json, set_config('client_encoding', 'LATIN1', true)""",
+        "SELECT set_config('client_encoding', 'EUC_TW', false)",
+        "SELECT 'é', set_config('client_encoding', e, false) FROM unnest('{LATIN1,UTF8}'::text[]) e LIMIT 9",
+    ],
+    ids=["garbled", "undecodable", "json", "unknown to Python", "changed back"],
+)
+@pytest.mark.parametrize("user", ["llm_agent", "postgres"])
+def test_changing_the_encoding_is_a_mistake_to_repair(lab, connect, sql, user):
+    database = connect(lab.cluster.dsn(user), allow_unguarded=True)
+    outcome = database.query(sql)
+    assert (outcome.repairable, outcome.problems[0].object) == (True, "client_encoding")
+    assert database.query("SELECT 'é'").rows == [("é",)]
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII", "EUC_TW"])
+def test_the_callers_encoding_changes_nothing(lab, connect, encoding):
+    database = connect(lab.cluster.dsn("llm_agent", client_encoding=encoding), settings={"Client_Encoding": encoding})
+    assert database.query(f"SET client_encoding = {encoding}").ok
+    assert database.query("SELECT 'é', length('é')").rows == [("é", 1)]
+    assert database.validate('SELECT 1 AS "é"').columns[0].name == "é"
+
+
+@pytest.mark.parametrize("user", ["llm_agent", "postgres"])
+def test_a_long_search_path_is_a_mistake_to_repair(lab, connect, user):
+    database = connect(lab.cluster.dsn(user), allow_unguarded=True)
+    outcome = database.query("SELECT length(set_config('search_path', repeat('x', 40000), true))")
+    if user == "postgres" and major_version() < 18:
+        assert outcome.rows == [(40000,)]
+    else:
+        assert (outcome.repairable, outcome.problems[0].rule) == (True, "setting_not_allowed")
+    assert database.query(COUNT_ITEMS).rows == [(3,)]
+
+
+@pytest.mark.parametrize("pattern", ["a.b.c.d", '"open', "\0", ["items", "a.b.c.d"]])
+def test_a_bad_pattern_is_told_from_other_errors(connect, pattern):
+    with pytest.raises(BadLookup, match="pattern"):
+        connect().describe(pattern)

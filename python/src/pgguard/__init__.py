@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pgguard.errors import ConnectionFailed, NotGuarded, PgGuardError
+from pgguard.errors import BadLookup, ConnectionFailed, NotGuarded, PgGuardError
 from pgguard.loop import Answer, Attempt, Message, Model, new_request_id
 from pgguard.openai import ModelError, OpenAIChat
 from pgguard.outcome import Column, Problem, Refusal, Result
@@ -18,6 +18,7 @@ __all__ = [
     "Answer",
     "AsyncDatabase",
     "Attempt",
+    "BadLookup",
     "Column",
     "ConnectionFailed",
     "Database",

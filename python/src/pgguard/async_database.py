@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, Self, TypeVar, cast
 
 import psycopg
+from psycopg.pq import ExecStatus
 from psycopg_pool import AsyncConnectionPool, PoolClosed
 
 from pgguard import protocol
@@ -16,7 +17,7 @@ from pgguard.client import Client, Settings, client_error
 from pgguard.loop import Answer, AsyncModel, Attempt, Message, Model, answer_async, checked, new_request_id
 from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
-from pgguard.protocol import Conversation, Reply, Statement, Validation
+from pgguard.protocol import Conversation, Patterns, Reply, Statement, Validation
 
 T = TypeVar("T")
 Connection = psycopg.AsyncConnection[Any]
@@ -33,8 +34,9 @@ async def _execute(connection: Connection, statement: Statement) -> Reply:
         connection.remove_notice_handler(reply.hear)
     while cursor.nextset():
         pass
-    if cursor.description is not None:
-        reply.columns, reply.rows = cursor.description, await cursor.fetchall()
+    if cursor.pgresult and cursor.pgresult.status == ExecStatus.TUPLES_OK:
+        with protocol.reading_utf8(connection):
+            reply.columns, reply.rows = cursor.description or [], await cursor.fetchall()
     return reply
 
 
@@ -157,8 +159,13 @@ class AsyncDatabase(Client):
     async def validate(self, text: str) -> Validation:
         return await self._run(lambda: self._validation(text))
 
-    async def describe(self, pattern: str | None = None) -> str:
-        return await self._run(lambda: protocol.describe(pattern))
+    async def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+        """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
+        return await self._run(lambda: protocol.describe(pattern, sample_values))
+
+    async def search(self, words: str) -> str:
+        """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
+        return await self._run(lambda: protocol.search(words))
 
     async def status(self) -> dict[str, Any]:
         return await self._run(protocol.status)

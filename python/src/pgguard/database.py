@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, Self, TypeVar
 
 import psycopg
+from psycopg.pq import ExecStatus
 from psycopg_pool import ConnectionPool, PoolClosed
 
 from pgguard import protocol
@@ -15,7 +16,7 @@ from pgguard.client import Client, Settings, client_error
 from pgguard.loop import Answer, Attempt, Model, answer, checked, new_request_id
 from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
-from pgguard.protocol import Conversation, Reply, Statement, Validation
+from pgguard.protocol import Conversation, Patterns, Reply, Statement, Validation
 
 T = TypeVar("T")
 Connection = psycopg.Connection[Any]
@@ -32,8 +33,9 @@ def _execute(connection: Connection, statement: Statement) -> Reply:
         connection.remove_notice_handler(reply.hear)
     while cursor.nextset():
         pass
-    if cursor.description is not None:
-        reply.columns, reply.rows = cursor.description, cursor.fetchall()
+    if cursor.pgresult and cursor.pgresult.status == ExecStatus.TUPLES_OK:
+        with protocol.reading_utf8(connection):
+            reply.columns, reply.rows = cursor.description or [], cursor.fetchall()
     return reply
 
 
@@ -134,8 +136,13 @@ class Database(Client):
     def validate(self, text: str) -> Validation:
         return self._run(lambda: self._validation(text))
 
-    def describe(self, pattern: str | None = None) -> str:
-        return self._run(lambda: protocol.describe(pattern))
+    def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+        """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
+        return self._run(lambda: protocol.describe(pattern, sample_values))
+
+    def search(self, words: str) -> str:
+        """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
+        return self._run(lambda: protocol.search(words))
 
     def status(self) -> dict[str, Any]:
         return self._run(protocol.status)

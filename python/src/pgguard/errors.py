@@ -12,5 +12,9 @@ class ConnectionFailed(PgGuardError):
     """The server cannot be reached, or dropped the connection twice."""
 
 
+class BadLookup(PgGuardError):
+    """The server cannot use this pattern of `describe`, or these words of `search`. Others may do."""
+
+
 class NotGuarded(PgGuardError):
     """guard does not enforce a policy on this connection, so nothing was run."""

@@ -1,13 +1,14 @@
 """Ask, check, repair once, refuse. Nothing here knows the language that the model writes."""
 
 import os
-from collections.abc import Awaitable, Callable, Generator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
 from pgguard.checks import Check, failed_checks
+from pgguard.content import text_of
 from pgguard.errors import PgGuardError
-from pgguard.fences import unfence
+from pgguard.fences import SQL, UnclearReply, final_code
 from pgguard.outcome import Problem, Refusal, Result, Success
 
 R = TypeVar("R", bound=Success)
@@ -91,16 +92,20 @@ class _Run:
     code: str
 
 
-def _steps(messages: list[Message]) -> Generator[list[Message] | _Run, Any, Answer[Any]]:
+def _steps(messages: list[Message], labels: Collection[str]) -> Generator[list[Message] | _Run, Any, Answer[Any]]:
     """The loop itself. It yields messages for the model and code to run, so that it serves with or without await."""
     attempts: list[Attempt[Any]] = []
     budget = Budget()
     while budget.attempts_left:
-        reply = yield list(messages)
-        if not isinstance(reply, str):
-            raise PgGuardError(f"the model must return text, not {type(reply).__name__}")
-        code = unfence(reply)
-        outcome = yield _Run(code)
+        content = yield list(messages)
+        if (reply := text_of(content)) is None:
+            raise PgGuardError(f"the model must return text, not {type(content).__name__}")
+        try:
+            code = final_code(reply, labels, failed=attempts[-1].code if attempts else "")
+        except UnclearReply as unclear:
+            code, outcome = reply, Refusal.of([Problem("unclear_reply", str(unclear), "send one code block alone")])
+        else:
+            outcome = yield _Run(code)
         if not isinstance(outcome, Refusal) or not outcome.repairable:
             return Answer([*attempts, Attempt(code, outcome)])
         attempts.append(Attempt(code, budget.charge(outcome)))
@@ -117,8 +122,11 @@ def checked(outcome: R | Refusal, checks: Sequence[Check]) -> R | Refusal:
     return Refusal("\n".join([*map(str, problems), *notices]), problems)
 
 
-def answer(messages: list[Message], model: Model, run: Callable[[str], R | Refusal]) -> Answer[R]:
-    steps = _steps(messages)
+def answer(
+    messages: list[Message], model: Model, run: Callable[[str], R | Refusal], labels: Collection[str] = SQL
+) -> Answer[R]:
+    """`labels` are those of a code fence in the language that `run` takes."""
+    steps = _steps(messages, labels)
     response: object = None
     while True:
         try:
@@ -129,9 +137,12 @@ def answer(messages: list[Message], model: Model, run: Callable[[str], R | Refus
 
 
 async def answer_async(
-    messages: list[Message], model: AsyncModel, run: Callable[[str], Awaitable[R | Refusal]]
+    messages: list[Message],
+    model: AsyncModel,
+    run: Callable[[str], Awaitable[R | Refusal]],
+    labels: Collection[str] = SQL,
 ) -> Answer[R]:
-    steps = _steps(messages)
+    steps = _steps(messages, labels)
     response: object = None
     while True:
         try:

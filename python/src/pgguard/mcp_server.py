@@ -4,24 +4,22 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.metadata import version
 from typing import Any
 
-from mcp import MCPError, types
+from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pgguard import AsyncDatabase, PgGuardError, Refusal, Result, tool_texts
+from pgguard import AsyncDatabase, BadLookup, PgGuardError, Refusal, Result, Validation, mcp_sdk, tool_texts
 from pgguard.code import Assistant, CodeRefusal, CodeResult
-from pgguard.fences import unfence
+from pgguard.excerpt import MAX_CHARS, excerpt, outcome_excerpt
+from pgguard.fences import PYTHON, unfence
 from pgguard.loop import Budget, final_refusal
 from pgguard.portable import portable
-from pgguard.request_keeper import Ending, RequestKeeper
+from pgguard.request_keeper import RequestKeeper, ending_of
 
-READ_ONLY = types.ToolAnnotations(
-    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
+READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
 
 
 class Arguments(BaseModel):
@@ -41,26 +39,42 @@ class Tool:
 
 
 class DescribeArguments(Arguments):
-    pattern: str | None = Field(None, description=tool_texts.PATTERN)
+    pattern: str | list[str] | None = Field(None, description=tool_texts.PATTERN)
+    sample_values: bool = Field(False, description=tool_texts.SAMPLE_VALUES)
+
+
+class SearchArguments(Arguments):
+    words: str = Field(description=tool_texts.WORDS)
 
 
 class QueryArguments(Arguments):
     sql: str = Field(description=tool_texts.SQL)
 
 
-def database_tools(database: AsyncDatabase, keeper: RequestKeeper) -> list[Tool]:
+def database_tools(database: AsyncDatabase, keeper: RequestKeeper, max_chars: int = MAX_CHARS) -> list[Tool]:
     async def describe(arguments: DescribeArguments) -> types.CallToolResult:
-        return reply(await database.describe(arguments.pattern or None))
+        description = await database.describe(arguments.pattern or None, arguments.sample_values)
+        return reply(excerpt(description, max_chars, tool_texts.DESCRIBE_FEWER))
+
+    async def search(arguments: SearchArguments) -> types.CallToolResult:
+        return reply(excerpt(await database.search(arguments.words), max_chars))
+
+    async def validate(arguments: QueryArguments) -> types.CallToolResult:
+        validation = await database.validate(arguments.sql)
+        text = excerpt(_validation_text(validation), max_chars)
+        return reply(text, is_error=not validation.ok, structured=portable(validation.to_json()))
 
     async def query(arguments: QueryArguments) -> types.CallToolResult:
         async with keeper.turn() as turn:
             outcome = await database.query(arguments.sql, request_id=turn.request_id)
-            turn.ending = _ending(outcome)
-        return _outcome_reply(outcome)
+            turn.ending = ending_of(outcome)
+        return _outcome_reply(outcome, max_chars)
 
     return [
         Tool("describe", tool_texts.DESCRIBE, DescribeArguments, describe),
         Tool("query", tool_texts.QUERY, QueryArguments, query),
+        Tool("search", tool_texts.SEARCH, SearchArguments, search),
+        Tool("validate", tool_texts.VALIDATE, QueryArguments, validate),
     ]
 
 
@@ -68,20 +82,20 @@ class PythonArguments(Arguments):
     code: str = Field(description=tool_texts.CODE)
 
 
-def file_tools(assistant: Assistant, keeper: RequestKeeper) -> list[Tool]:
+def file_tools(assistant: Assistant, keeper: RequestKeeper, max_chars: int = MAX_CHARS) -> list[Tool]:
     # No server counts these attempts. Only the current request's budget is of use.
     @lru_cache(maxsize=1)
     def budget_of(_request_id: str) -> Budget:
         return Budget()
 
     async def describe_files(_: Arguments) -> types.CallToolResult:
-        return reply(assistant.describe())
+        return reply(excerpt(assistant.describe(), max_chars))
 
     async def attempt(code: str, request_id: str) -> CodeResult | Refusal:
         budget = budget_of(request_id)
         if not budget.attempts_left:
             return final_refusal(CodeRefusal.of([]))
-        outcome = await asyncio.to_thread(assistant.run, unfence(code), request_id=request_id)
+        outcome = await asyncio.to_thread(assistant.run, unfence(code, PYTHON), request_id=request_id)
         if isinstance(outcome, CodeResult):
             return outcome
         refusal = budget.charge(outcome)
@@ -93,8 +107,8 @@ def file_tools(assistant: Assistant, keeper: RequestKeeper) -> list[Tool]:
     async def python(arguments: PythonArguments) -> types.CallToolResult:
         async with keeper.turn() as turn:
             outcome = await attempt(arguments.code, turn.request_id)
-            turn.ending = _ending(outcome)
-        return _outcome_reply(outcome)
+            turn.ending = ending_of(outcome)
+        return _outcome_reply(outcome, max_chars)
 
     return [
         Tool("describe_files", tool_texts.DESCRIBE_FILES, Arguments, describe_files),
@@ -102,44 +116,37 @@ def file_tools(assistant: Assistant, keeper: RequestKeeper) -> list[Tool]:
     ]
 
 
-def _ending(outcome: Result | CodeResult | Refusal) -> Ending:
-    if isinstance(outcome, CodeResult):
-        return Ending.ANSWERED
-    if isinstance(outcome, Result):
-        return Ending.ANSWERED if outcome.read_data else Ending.NEUTRAL
-    if outcome.final:
-        return Ending.FINAL
-    return Ending.FAILED if outcome.repairable else Ending.NEUTRAL
+def _outcome_reply(outcome: Result | CodeResult | Refusal, max_chars: int) -> types.CallToolResult:
+    return reply(outcome_excerpt(outcome, max_chars), is_error=not outcome.ok, structured=portable(outcome.to_json()))
 
 
-def _outcome_reply(outcome: Result | CodeResult | Refusal) -> types.CallToolResult:
-    return reply(outcome.text, is_error=not outcome.ok, structured=portable(outcome.to_json()))
+def _validation_text(validation: Validation) -> str:
+    if not (validation.ok and validation.columns):
+        return validation.text
+    columns = ", ".join(f"{column.name} {column.type}" for column in validation.columns)
+    rows = "" if validation.rows is None else f" Estimated rows: {validation.rows:.0f}."
+    return f"{validation.text} It was not run.{rows} Columns: {columns}."
 
 
 def reply(text: str, *, is_error: bool = False, structured: dict[str, Any] | None = None) -> types.CallToolResult:
-    return types.CallToolResult(
-        content=[types.TextContent(text=text)], is_error=is_error, structured_content=structured
+    return types.CallToolResult.model_validate(
+        {"content": [{"type": "text", "text": text}], "isError": is_error, "structuredContent": structured}
     )
 
 
-def build_server(tools: Sequence[Tool]) -> Server[Any]:
+def _listed(tool: Tool) -> types.Tool:
+    schema = tool.arguments.model_json_schema()
+    return types.Tool.model_validate(
+        {"name": tool.name, "description": tool.description, "inputSchema": schema, "annotations": READ_ONLY}
+    )
+
+
+def build_server(tools: Sequence[Tool], instructions: str | None = None) -> Server[Any]:
     by_name = {tool.name: tool for tool in tools}
-    listing = [
-        types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.arguments.model_json_schema(),
-            annotations=READ_ONLY,
-        )
-        for tool in tools
-    ]
 
-    async def list_tools(_context: object, _page: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=listing)
-
-    async def call_tool(_context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(call: types.CallToolRequestParams) -> types.CallToolResult:
         if not (tool := by_name.get(call.name)):
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {call.name!r}. The tools are: {', '.join(by_name)}.")
+            raise mcp_sdk.invalid_params(f"Unknown tool {call.name!r}. The tools are: {', '.join(by_name)}.")
         try:
             arguments = tool.arguments.model_validate(call.arguments or {})
         except ValidationError as error:
@@ -147,14 +154,16 @@ def build_server(tools: Sequence[Tool]) -> Server[Any]:
             return reply(f"Wrong arguments for {tool.name}. {faults}.", is_error=True)
         try:
             return await tool.call(arguments)
+        except BadLookup as error:
+            return reply(f"{error}\n{tool_texts.BAD_LOOKUP}", is_error=True)
         except PgGuardError as error:
             return reply(f"{error}\nRewriting the call will not help. Tell the user.", is_error=True)
 
-    return Server("pgguard", version=version("pgguard"), on_list_tools=list_tools, on_call_tool=call_tool)
+    return mcp_sdk.new_server(instructions, list(map(_listed, tools)), call_tool)
 
 
-async def serve(tools: Sequence[Tool]) -> None:
-    """Serve until the client closes stdin. Meanwhile the SDK sends any stray output to stderr."""
-    server = build_server(tools)
+async def serve(tools: Sequence[Tool], instructions: str | None = None) -> None:
+    """Serve until the client closes stdin. `instructions` tell the model how the tools go together."""
+    server = build_server(tools, instructions)
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())

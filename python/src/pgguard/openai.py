@@ -4,13 +4,16 @@ import json
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
+from pgguard.content import text_of
 from pgguard.errors import PgGuardError
 
 _LONGEST_REASON = 300
+# OpenAI's word, and those of servers that pass on their own.
+_NORMAL_STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 
 
 class ModelError(PgGuardError):
-    """The model could not be reached, or sent no text."""
+    """The model could not be reached, or sent no whole text."""
 
 
 class OpenAIChat:
@@ -41,14 +44,17 @@ class OpenAIChat:
         body = self._post(json.dumps(request).encode())
         try:
             choice = json.loads(body)["choices"][0]
-            content = choice["message"]["content"]
+            content = text_of(choice["message"]["content"])
         except (ValueError, LookupError, TypeError):
             raise self._error("did not send a chat completion", _reason(body)) from None
         # Half a query can be valid SQL that answers another question.
-        if choice.get("finish_reason") == "length":
+        finish_reason = choice.get("finish_reason", "stop")
+        if finish_reason == "length":
             raise self._error("cut its reply short", "raise the server's token limit")
-        if not isinstance(content, str):
-            raise self._error("sent no text", str(choice["message"].get("refusal") or choice.get("finish_reason")))
+        if content is None:
+            raise self._error("sent no text", str(choice["message"].get("refusal") or finish_reason))
+        if str(finish_reason).lower() not in _NORMAL_STOPS:
+            raise self._error("did not finish its reply", f"finish_reason is {json.dumps(finish_reason)}")
         return content
 
     def _post(self, body: bytes) -> bytes:

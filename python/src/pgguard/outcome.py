@@ -1,6 +1,6 @@
 """What comes of one attempt: a result or a refusal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, Protocol, Self
 
@@ -83,10 +83,17 @@ class Result:
     @property
     def text(self) -> str:
         """For the model: the columns' names and each row as a JSON array, whether there may be more, and notices."""
-        lines = [dumps([column.name for column in self.columns]), *(dumps(plain(row)) for row in self.rows)]
+        return "\n".join([*self.table_lines(), *self.closing_lines])
+
+    def table_lines(self) -> Iterator[str]:
+        yield dumps([column.name for column in self.columns])
+        yield from (dumps(plain(row)) for row in self.rows)
+
+    @property
+    def closing_lines(self) -> list[str]:
         count = f"{len(self.rows)} row{'' if len(self.rows) == 1 else 's'}"
         more = " The result fills its LIMIT, so there may be more: do not present it as complete."
-        return "\n".join([*lines, f"{count}.{more if self.limit_reached else ''}", *self.notices])
+        return [f"{count}.{more if self.limit_reached else ''}", *self.notices]
 
     def to_json(self) -> dict[str, Any]:
         return {

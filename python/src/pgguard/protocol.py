@@ -5,7 +5,8 @@ A conversation is a generator that yields statements and is sent their replies, 
 
 import json
 import os
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -13,11 +14,12 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from pgguard.decoding import NOT_TEXT
-from pgguard.errors import ConnectionFailed, NotGuarded, PgGuardError
+from pgguard.errors import BadLookup, ConnectionFailed, NotGuarded, PgGuardError
 from pgguard.loaders import faithful_adapters
 from pgguard.outcome import Column, Problem, Refusal, Result, longest_wait
 
 T = TypeVar("T")
+Patterns = str | Sequence[str] | None
 
 # DEBUG1 brings the server's summary of each result. The rest keeps values exact, whatever the role's settings.
 _FIXED_SETTINGS = {
@@ -33,6 +35,9 @@ _NO_EXTENSION = {"3F000", "42883"}
 # A cancel, a conflict, a lack of resources, a failed connection: no repair would help.
 _NOT_THE_QUERYS_FAULT = ("40", "53", "57", "58", "55P03", "42Q02", "42Q03")
 
+# Bad data, a bad name, a limit of PostgreSQL's or of guard's: another pattern or other words may pass.
+_THE_LOOKUPS_FAULT = ("22", "42602", "54", "42Q01")
+
 # The least that is no ping, since pings always pass.
 _PROBE = "SELECT abs(0) /* pgguard: can a question be answered now? */"
 _MEET_EVERY_QUERY = {"blocked", "no_policy", "quota_exceeded", "replica_stale"}
@@ -41,6 +46,14 @@ _UNSENDABLE_PROBLEM = Problem(
     "invalid_sql", "the text holds a NUL or an unpaired surrogate", "remove it", sqlstate="22021"
 )
 _COPY_PROBLEM = Problem("invalid_sql", "this client cannot read COPY", "send the SELECT alone", sqlstate="0A000")
+_ENCODING_PROBLEM = Problem(
+    "setting_not_allowed", "this client reads only UTF8", "do not change client_encoding", object="client_encoding"
+)
+_LONG_SETTING_PROBLEM = Problem(
+    "setting_not_allowed", "the new value of a setting is too long for this client", "shorten it, or remove the setting"
+)
+# libpq's words as it hangs up on a ParameterStatus of over 30000 bytes. From 18 on, search_path is sent as one.
+_LONG_SETTING_ERROR = 'got message type "S"'
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,21 @@ class Reply:
 
 
 Conversation = Generator[Statement, Reply, T]
+
+
+class EncodingChanged(psycopg.DataError):
+    """The statement changed client_encoding while it ran."""
+
+
+@contextmanager
+def reading_utf8(connection: psycopg.BaseConnection[Any]) -> Iterator[None]:
+    """For reading a result. The server tells of a new encoding only after the rows, which may be in either."""
+    if connection.pgconn.parameter_status(b"client_encoding") != b"UTF8":
+        raise EncodingChanged
+    try:
+        yield
+    except UnicodeDecodeError:  # it was changed, and changed back
+        raise EncodingChanged from None
 
 
 @dataclass(frozen=True)
@@ -121,6 +149,8 @@ def connection_options(dsn: str) -> dict[str, Any]:
 
 
 def _refusal(error: psycopg.Error) -> Refusal:
+    if isinstance(error, EncodingChanged):
+        return Refusal.of([_ENCODING_PROBLEM])
     sqlstate, message = error.sqlstate or "", error.diag.message_primary or str(error)
     try:
         detail = json.loads(error.diag.message_detail or "")
@@ -159,6 +189,9 @@ def _call(text: str, *parameters: object) -> Conversation[Any]:
 
 
 def _begin(settings: Mapping[str, object]) -> Conversation[None]:
+    # Python's strings have no encoding, so the caller's choice of one could only garble them.
+    settings = {name: value for name, value in settings.items() if name.lower() != "client_encoding"}
+    settings["client_encoding"] = "UTF8"
     pairs = [str(part) for pair in settings.items() if pair[1] is not None for part in pair]
     if any(map(NOT_TEXT.search, pairs)):
         raise PgGuardError("the actor, the request id or a setting holds a NUL or an unpaired surrogate")
@@ -180,10 +213,40 @@ def status() -> Conversation[dict[str, Any]]:
     return dict(json.loads((yield from _call("SELECT guard.status()::text"))))
 
 
-def describe(pattern: str | None) -> Conversation[str]:
-    if pattern and NOT_TEXT.search(pattern):
-        raise PgGuardError("the pattern holds a NUL or an unpaired surrogate")
-    return str((yield from _call("SELECT guard.describe(%s)", pattern)))
+def _look_up(call: str, what: str, text: str | None) -> Conversation[str]:
+    """`call` has one parameter, `text`, which a model may have written."""
+    if text and NOT_TEXT.search(text):
+        raise BadLookup(f"{what} must not hold a NUL or an unpaired surrogate")
+    try:
+        return str((yield from _call(f"SELECT guard.{call}", text)))
+    except psycopg.Error as error:
+        if (error.sqlstate or "").startswith(_THE_LOOKUPS_FAULT):
+            raise BadLookup(error.diag.message_primary) from None
+        raise
+
+
+def _since_1_1(feature: str, conversation: Conversation[T]) -> Conversation[T]:
+    """Tells an old extension from none, since either lacks the function."""
+    try:
+        return (yield from conversation)
+    except NotGuarded:
+        yield from status()
+        raise PgGuardError(
+            f"{feature} needs version 1.1 of the guard extension, and this database has an older one:"
+            " install it, and run ALTER EXTENSION guard UPDATE"
+        ) from None
+
+
+def describe(pattern: Patterns = None, sample_values: bool = False) -> Conversation[str]:
+    if not (pattern is None or isinstance(pattern, str)):
+        pattern = ", ".join(pattern) or None
+    if sample_values:
+        return _since_1_1("sample_values", _look_up("describe(%s, true)", "the pattern", pattern))
+    return _look_up("describe(%s)", "the pattern", pattern)
+
+
+def search(words: str) -> Conversation[str]:
+    return _since_1_1("search", _look_up("search(%s)", "the words", words))
 
 
 def validate(text: str) -> Conversation[Validation]:
@@ -275,6 +338,9 @@ def query(
     try:
         outcome = yield Statement(text, alone=not enforced)
     except psycopg.Error as error:
+        if not error.sqlstate and _LONG_SETTING_ERROR in str(error):
+            # Where guard enforces, it refuses such a value first. The pool will drop this connection.
+            return Refusal.of([_LONG_SETTING_PROBLEM])
         if is_connection_lost(error):
             raise
         if isinstance(error, psycopg.ProgrammingError) and not error.sqlstate:

@@ -4,11 +4,11 @@ import asyncio
 import enum
 import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from pgguard import new_request_id
+from pgguard import Refusal, Result, new_request_id
 
 
 class Ending(enum.Enum):
@@ -18,6 +18,35 @@ class Ending(enum.Enum):
     ANSWERED = enum.auto()
     FAILED = enum.auto()
     FINAL = enum.auto()
+
+
+def ending_of(outcome: object) -> Ending:
+    """A query that found no rows has answered nothing yet, and with LIMIT 0 any model could send one."""
+    if isinstance(outcome, Refusal):
+        if outcome.final:
+            return Ending.FINAL
+        return Ending.FAILED if outcome.repairable else Ending.NEUTRAL
+    if isinstance(outcome, Result) and not (outcome.read_data and outcome.rows):
+        return Ending.NEUTRAL
+    return Ending.ANSWERED
+
+
+def count_forgiven(rounds: Iterable[Sequence[Ending]], max_failures: int) -> int:
+    """How often an answer has repaired a failure while there had been fewer than `max_failures`.
+
+    A round is the calls that were sent together. An answer beside a failure has not repaired it.
+    """
+    failures = forgiven = 0
+    is_owing = False
+    for endings in rounds:
+        failures += endings.count(Ending.FAILED)
+        if failures >= max_failures or Ending.FINAL in endings:
+            break
+        if Ending.FAILED in endings:
+            is_owing = True
+        elif is_owing and Ending.ANSWERED in endings:
+            forgiven, is_owing = forgiven + 1, False
+    return forgiven
 
 
 @dataclass

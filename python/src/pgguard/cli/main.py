@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pgguard import PgGuardError
-from pgguard.cli import ask, describe, evaluate, mcp, policy, query, script, trace, validate
-from pgguard.cli.terminal import note
+from pgguard.cli import ask, describe, evaluate, mcp, policy, query, script, search, trace, validate
+from pgguard.cli.terminal import note, say
 
-SUBCOMMANDS = (query, validate, describe, ask, evaluate, script, mcp, policy, trace)
+SUBCOMMANDS = (query, validate, describe, search, ask, evaluate, script, mcp, policy, trace)
 
 CANNOT_RUN = 2
 # As a shell reports SIGINT and SIGPIPE.
@@ -22,6 +22,16 @@ PIPE_CLOSED = 141
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise PgGuardError(f"{message} (see {self.prog} --help)")
+
+
+class _Version(argparse.Action):
+    """Unlike argparse's own, it looks the version up only when asked, as that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        say(f"pgguard {version('pgguard')}")
+        parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,10 +65,11 @@ def _run(argv: Sequence[str]) -> int:
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="pgguard", description="Run model-written SQL under guard, or Python and shell isolated.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show pgguard's version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in SUBCOMMANDS:
         module.add_parser(subparsers)
-    if argv and argv[0].startswith("-") and argv[0] not in ("-h", "--help"):
+    if argv and argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version"):
         parser.error(f"the command comes first, then its options: one of {', '.join(subparsers.choices)}")
     args = parser.parse_args(argv)
     files = [getattr(args, "file", None), *getattr(args, "logs", [])]

@@ -5,6 +5,7 @@ import os
 
 from pgguard.cli import code_options
 from pgguard.cli.options import Subparsers, add_database_options, database_arguments, number_between
+from pgguard.excerpt import MAX_CHARS
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -19,7 +20,20 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="SECONDS",
         help="how long a final refusal lasts (default: %(default)g)",
     )
+    parser.add_argument(
+        "--max-chars",
+        type=_positive,
+        default=MAX_CHARS,
+        metavar="N",
+        help="the longest text for the model; a longer one says what it leaves out (default: %(default)d)",
+    )
     parser.set_defaults(run=run)
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,17 +45,19 @@ def run(args: argparse.Namespace) -> int:
 
 async def _serve(args: argparse.Namespace) -> None:
     # These are slow to import, and no other command needs them.
-    from pgguard import AsyncDatabase
+    from pgguard import AsyncDatabase, tool_texts
     from pgguard.mcp_server import database_tools, file_tools, serve
     from pgguard.request_keeper import RequestKeeper
 
-    tools = []
+    tools, instructions = [], []
     if args.csv:
-        tools = file_tools(code_options.open_assistant(args), RequestKeeper(args.pause))
+        tools = file_tools(code_options.open_assistant(args), RequestKeeper(args.pause), args.max_chars)
+        instructions = [tool_texts.FILE_INSTRUCTIONS]
     else:
         code_options.require_no_code_options(args)
     if args.csv and not args.dsn and not os.environ.keys() & {"PGHOST", "PGDATABASE", "PGUSER", "PGSERVICE"}:
-        await serve(tools)
+        await serve(tools, tool_texts.FILE_INSTRUCTIONS)
         return
     async with AsyncDatabase(**database_arguments(args)) as database:
-        await serve(database_tools(database, RequestKeeper(args.pause)) + tools)
+        tools = database_tools(database, RequestKeeper(args.pause), args.max_chars) + tools
+        await serve(tools, "\n\n".join([tool_texts.DATABASE_INSTRUCTIONS, *instructions]))

@@ -10,10 +10,11 @@ from pgguard import dumps
 from pgguard.escapes import escape_controls
 from pgguard.values import as_ascii
 
-# A table that is printed as it comes takes its widths from its first rows. A longer cell pushes its row to the right.
+# A table that is printed as it comes takes its widths from its first rows.
 _SAMPLE_ROWS = 500
 _SAMPLE_CHARACTERS = 1_000_000
-_MAX_STREAMED_WIDTH = 60
+# A longer cell pushes its own row to the right, rather than have every other row padded to match.
+_MAX_WIDTH = 60
 
 
 def escape(text: str) -> str:
@@ -63,12 +64,11 @@ def say_streamed_table(header: Sequence[str], rows: Iterator[Sequence[str]], rig
         size += sum(map(len, row))
         if len(sample) == _SAMPLE_ROWS or size > _SAMPLE_CHARACTERS:
             break
-    widths = [min(width, _MAX_STREAMED_WIDTH) for width in _column_widths([header, *sample])]
-    _say_rows(header, chain(sample, rows), widths, right_aligned)
+    _say_rows(header, chain(sample, rows), _column_widths([header, *sample]), right_aligned)
 
 
 def _column_widths(rows: Sequence[Sequence[str]]) -> list[int]:
-    return [max(_width(escape(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return [min(_MAX_WIDTH, max(_width(escape(cell)) for cell in column)) for column in zip(*rows, strict=True)]
 
 
 def _say_rows(

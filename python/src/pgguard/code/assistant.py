@@ -8,6 +8,7 @@ from pgguard.checks import Check
 from pgguard.code.outcome import CodeRefusal, CodeResult
 from pgguard.code.policy import Policy
 from pgguard.code.runner import Inputs, Sandbox
+from pgguard.fences import PYTHON
 from pgguard.loop import answer
 from pgguard.outcome import Table
 from pgguard.prompt import python_messages
@@ -72,4 +73,4 @@ class Assistant:
         """Have the model answer, with one repair for a refusal, an error or a failed check."""
         request_id, kept = new_request_id(), list(checks)
         messages = python_messages(self.describe(), question)
-        return answer(messages, model, lambda code: self.run(code, checks=kept, request_id=request_id))
+        return answer(messages, model, lambda code: self.run(code, checks=kept, request_id=request_id), PYTHON)
