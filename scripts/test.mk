@@ -4,7 +4,8 @@ MAJORS = 14 15 16 17 18
 OWN_MAJOR = $(shell '$(PG_CONFIG)' --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')
 
 MAJOR_TARGETS = $(foreach kind,test regress pytest,$(addprefix $(kind)-,$(MAJORS)))
-SUITE_TARGETS = test test-all test-pytest test-frameworks test-pgvector test-pg-upgrade all-venv $(MAJOR_TARGETS)
+SUITE_TARGETS = test test-all test-pytest test-frameworks test-oldest test-pgvector test-pg-upgrade all-venv \
+	crewai-venv oldest-venv $(MAJOR_TARGETS)
 DEVELOPER_TARGETS += $(SUITE_TARGETS)
 .PHONY: $(SUITE_TARGETS)
 
@@ -22,7 +23,7 @@ test: venv
 
 # What "make test" leaves out: frameworks, other runtimes and other major versions.
 test-all: all-venv
-	@$(MAKE) $(EACH_PART) test-frameworks $(addprefix test-,$(filter-out $(OWN_MAJOR),$(MAJORS))) \
+	@$(MAKE) $(EACH_PART) test-frameworks test-oldest $(addprefix test-,$(filter-out $(OWN_MAJOR),$(MAJORS))) \
 		test-pgvector test-pg-upgrade test-packages test-fault-points test-assertions test-reliability
 
 # The tests of one file share a cluster, and spend much of their time waiting for it.
@@ -34,6 +35,10 @@ test-pytest: venv
 all-venv: venv
 	@scripts/install-packages test-all
 	@scripts/make-venv build/all-venv test/requirements.txt test/heavy/requirements.txt
+
+# Little of these is ever imported, so compiling all of it would double the time that they take.
+crewai-venv oldest-venv: %-venv: venv
+	@PIP_COMPILE=false scripts/make-venv build/$@ test/heavy/$*-requirements.txt
 
 build/node/installed: test/heavy/package.json test/heavy/package-lock.json | all-venv
 	@mkdir -p $(@D)
@@ -47,10 +52,17 @@ build/go/installed: test/heavy/go.mod test/heavy/go.sum
 	@$(with_runtimes) GOMODCACHE='$(abspath $(@D))/modules' go -C $(@D) mod download -modcacherw
 	@touch $@
 
-test-frameworks: all-venv build/node/installed build/go/installed
+test-frameworks: all-venv crewai-venv build/node/installed build/go/installed
 	@echo '==== Frameworks, PostGIS and Prometheus'
 	@$(with_runtimes) scripts/with-stage build/all-venv/bin/python -m pytest test/heavy \
 		$(patsubst %,--ignore=test/heavy/test_%.py,packages pgvector upgrade) $(PYTEST_ARGS)
+
+test-oldest: oldest-venv
+	@echo "==== pgguard's oldest dependencies"
+	@scripts/with-stage build/oldest-venv/bin/python -m pytest --quiet \
+		$(patsubst %,test/python/test_%.py,query connections trace_logs) $(PYTEST_ARGS)
+	@MCP_SERVER_PYTHON='$(abspath build/oldest-venv/bin/python)' $(STAGED_PYTEST) --quiet test/python/test_mcp.py \
+		$(PYTEST_ARGS)
 
 $(addprefix test-,$(MAJORS)): test-%: regress-% pytest-%
 

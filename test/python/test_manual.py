@@ -1,7 +1,10 @@
 """Runs the Python examples of the manual against the Pix example."""
 
+import tomllib
+
 import pytest
 
+from cluster import CHECKOUT
 from recipes import code_blocks, load_pix
 
 JOIN = "SELECT city, sum(amount) AS amount FROM analytics.pix_overdue o LEFT JOIN {} c ON c.id = customer_id GROUP BY 1"
@@ -35,3 +38,11 @@ def test_code_example(tmp_path, monkeypatch, capsys):
     [(_, code)] = code_blocks("code.md", "From Python")
     exec(code, {"model": lambda messages: "result = 2"})
     assert capsys.readouterr().out == "2\n\nresult = 2\n"
+
+
+def test_the_oldest_requirements_are_the_declared_ones():
+    declared = tomllib.loads((CHECKOUT / "python" / "pyproject.toml").read_text())["project"]["dependencies"]
+    tested = (CHECKOUT / "test" / "heavy" / "oldest-requirements.txt").read_text().splitlines()
+    for requirement in declared:
+        pin = requirement.partition(",")[0].replace(">=", "==")
+        assert pin in tested or f"{pin}.0" in tested

@@ -300,9 +300,10 @@ def test_copy_is_a_mistake_to_repair(connect):
         """SELECT 'é' AS "é", set_config('client_encoding', 'SQL_ASCII', true)""",
         """SELECT '"é"'::json, set_config('client_encoding', 'LATIN1', true)""",
         "SELECT set_config('client_encoding', 'EUC_TW', false)",
+        "SET client_encoding = EUC_TW",
         "SELECT 'é', set_config('client_encoding', e, false) FROM unnest('{LATIN1,UTF8}'::text[]) e LIMIT 9",
     ],
-    ids=["garbled", "undecodable", "json", "unknown to Python", "changed back"],
+    ids=["garbled", "undecodable", "json", "unknown to Python", "SET", "changed back"],
 )
 @pytest.mark.parametrize("user", ["llm_agent", "postgres"])
 def test_changing_the_encoding_is_a_mistake_to_repair(lab, connect, sql, user):
@@ -315,7 +316,6 @@ def test_changing_the_encoding_is_a_mistake_to_repair(lab, connect, sql, user):
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII", "EUC_TW"])
 def test_the_callers_encoding_changes_nothing(lab, connect, encoding):
     database = connect(lab.cluster.dsn("llm_agent", client_encoding=encoding), settings={"Client_Encoding": encoding})
-    assert database.query(f"SET client_encoding = {encoding}").ok
     assert database.query("SELECT 'é', length('é')").rows == [("é", 1)]
     assert database.validate('SELECT 1 AS "é"').columns[0].name == "é"
 

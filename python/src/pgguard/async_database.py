@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, Self, TypeVar, cast
 
 import psycopg
-from psycopg.pq import ExecStatus
 from psycopg_pool import AsyncConnectionPool, PoolClosed
 
 from pgguard import protocol
@@ -34,9 +33,8 @@ async def _execute(connection: Connection, statement: Statement) -> Reply:
         connection.remove_notice_handler(reply.hear)
     while cursor.nextset():
         pass
-    if cursor.pgresult and cursor.pgresult.status == ExecStatus.TUPLES_OK:
-        with protocol.reading_utf8(connection):
-            reply.columns, reply.rows = cursor.description or [], await cursor.fetchall()
+    if cursor.description is not None:
+        reply.columns, reply.rows = cursor.description, await cursor.fetchall()
     return reply
 
 
@@ -45,7 +43,8 @@ async def _converse(connection: Connection, conversation: Conversation[T]) -> T:
         statement = next(conversation)
         while True:
             try:
-                reply = await _execute(connection, statement)
+                with protocol.keeping_utf8(connection) if statement.is_foreign else nullcontext():
+                    reply = await _execute(connection, statement)
             except psycopg.Error as error:
                 statement = conversation.throw(error)
             else:

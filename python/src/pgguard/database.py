@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, Self, TypeVar
 
 import psycopg
-from psycopg.pq import ExecStatus
 from psycopg_pool import ConnectionPool, PoolClosed
 
 from pgguard import protocol
@@ -33,9 +32,8 @@ def _execute(connection: Connection, statement: Statement) -> Reply:
         connection.remove_notice_handler(reply.hear)
     while cursor.nextset():
         pass
-    if cursor.pgresult and cursor.pgresult.status == ExecStatus.TUPLES_OK:
-        with protocol.reading_utf8(connection):
-            reply.columns, reply.rows = cursor.description or [], cursor.fetchall()
+    if cursor.description is not None:
+        reply.columns, reply.rows = cursor.description, cursor.fetchall()
     return reply
 
 
@@ -44,7 +42,8 @@ def _converse(connection: Connection, conversation: Conversation[T]) -> T:
         statement = next(conversation)
         while True:
             try:
-                reply = _execute(connection, statement)
+                with protocol.keeping_utf8(connection) if statement.is_foreign else nullcontext():
+                    reply = _execute(connection, statement)
             except psycopg.Error as error:
                 statement = conversation.throw(error)
             else:

@@ -3,13 +3,16 @@
 Elsewhere, build the SDK's types with model_validate and the protocol's own field names, which both versions take.
 """
 
+import sys
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, redirect_stdout
 from importlib.metadata import version
 from typing import Any, cast
 
 import mcp
 from mcp import types
 from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 CallTool = Callable[[types.CallToolRequestParams], Awaitable[types.CallToolResult]]
 
@@ -44,3 +47,15 @@ def new_server(instructions: str | None, tools: list[types.Tool], call_tool: Cal
     server.request_handlers[types.ListToolsRequest] = handler(list_tools)
     server.request_handlers[types.CallToolRequest] = handler(call_tool)
     return cast("Server[Any]", server)
+
+
+async def run_on_stdio(server: Server[Any]) -> None:
+    """Until the client closes stdin. Meanwhile any stray output goes to stderr."""
+    with ExitStack() as stack:
+        if _sdk_1:
+            # It closes the sys.stdout that it finds.
+            copy = stack.enter_context(open(sys.stdout.fileno(), "w", closefd=False))
+            stack.enter_context(redirect_stdout(copy))
+        async with stdio_server() as (reader, writer):
+            with redirect_stdout(sys.stderr):
+                await server.run(reader, writer, server.create_initialization_options())

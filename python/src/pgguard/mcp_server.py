@@ -8,7 +8,6 @@ from typing import Any
 
 from mcp import types
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pgguard import AsyncDatabase, BadLookup, PgGuardError, Refusal, Result, Validation, mcp_sdk, tool_texts
@@ -164,6 +163,4 @@ def build_server(tools: Sequence[Tool], instructions: str | None = None) -> Serv
 
 async def serve(tools: Sequence[Tool], instructions: str | None = None) -> None:
     """Serve until the client closes stdin. `instructions` tell the model how the tools go together."""
-    server = build_server(tools, instructions)
-    async with stdio_server() as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+    await mcp_sdk.run_on_stdio(build_server(tools, instructions))

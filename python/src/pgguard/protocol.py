@@ -61,6 +61,7 @@ class Statement:
     text: str
     parameters: Sequence[object] | None = None
     alone: bool = False  # the extended protocol, where the server takes only one statement
+    is_foreign: bool = False  # not this module's own, so it may change any setting
 
 
 @dataclass
@@ -83,14 +84,23 @@ class EncodingChanged(psycopg.DataError):
 
 
 @contextmanager
-def reading_utf8(connection: psycopg.BaseConnection[Any]) -> Iterator[None]:
-    """For reading a result. The server tells of a new encoding only after the rows, which may be in either."""
-    if connection.pgconn.parameter_status(b"client_encoding") != b"UTF8":
-        raise EncodingChanged
+def keeping_utf8(connection: psycopg.BaseConnection[Any]) -> Iterator[None]:
+    """For running a statement and reading its rows.
+
+    The server tells of a new encoding only after the rows, which may be in either. If Python lacks the new one,
+    the driver cannot even roll back, so the connection is closed.
+    """
     try:
         yield
-    except UnicodeDecodeError:  # it was changed, and changed back
-        raise EncodingChanged from None
+        if connection.pgconn.parameter_status(b"client_encoding") == b"UTF8":
+            return
+    except UnicodeDecodeError:
+        pass
+    except psycopg.NotSupportedError as error:
+        if error.sqlstate:
+            raise
+    connection.pgconn.finish()
+    raise EncodingChanged
 
 
 @dataclass(frozen=True)
@@ -149,8 +159,6 @@ def connection_options(dsn: str) -> dict[str, Any]:
 
 
 def _refusal(error: psycopg.Error) -> Refusal:
-    if isinstance(error, EncodingChanged):
-        return Refusal.of([_ENCODING_PROBLEM])
     sqlstate, message = error.sqlstate or "", error.diag.message_primary or str(error)
     try:
         detail = json.loads(error.diag.message_detail or "")
@@ -336,7 +344,9 @@ def query(
     # In the simple protocol, guard can report the problems of all of several statements.
     outcome: Reply | Refusal
     try:
-        outcome = yield Statement(text, alone=not enforced)
+        outcome = yield Statement(text, alone=not enforced, is_foreign=True)
+    except EncodingChanged:
+        return Refusal.of([_ENCODING_PROBLEM])
     except psycopg.Error as error:
         if not error.sqlstate and _LONG_SETTING_ERROR in str(error):
             # Where guard enforces, it refuses such a value first. The pool will drop this connection.
