@@ -156,6 +156,16 @@ typedef struct AllowedRelation
  */
 extern List *allowed_relations(Policy *policy);
 
+/*
+ * The same in two steps, for a caller that wants few of many.  The first leaves in the views
+ * that guard.strict forbids, since each one's query must be read to tell.
+ */
+extern List *relations_by_rules(Policy *policy);
+extern bool proves_allowed(Policy *policy, const AllowedRelation *relation);
+
+/* The names in the deny_column rules about the relation itself.  Reads nothing. */
+extern List *columns_denied_by_name(Policy *policy, const AllowedRelation *relation);
+
 /* The OIDs of a relation's parents, and theirs, nearest first and each once; NIL if it has none. */
 extern List *relation_ancestors(Oid relid);
 
@@ -189,7 +199,7 @@ typedef enum FunctionAccess
 	FUNCTION_BUILTIN,	 /* the server's, and passes by default */
 	FUNCTION_CONNECTION, /* one that drivers call about their connection, or guard.status */
 	FUNCTION_EXTENSION,	 /* an extension's, and passes by default */
-	FUNCTION_AGENT,		 /* guard.validate or guard.describe */
+	FUNCTION_AGENT,		 /* guard.validate, guard.describe or guard.search */
 	FUNCTION_VOUCHED	 /* named by allow_function */
 } FunctionAccess;
 
@@ -215,10 +225,10 @@ typedef int FunctionReach;
 /* Zero if it reaches nothing, or does not exist.  Cached until the next DDL. */
 extern FunctionReach function_reach(Oid function);
 
-/*
- * The display names, as C strings, of the functions that allow_function rules cover: sorted,
- * and one for all overloads.  NIL if there are none.  Scans pg_proc if there is such a rule.
- */
+/* The OIDs of those that allow_function rules cover.  Scans pg_proc if there is such a rule. */
+extern List *vouched_functions(Policy *policy);
+
+/* Their display names, as C strings: sorted, and one for all overloads. */
 extern List *vouched_function_names(Policy *policy);
 
 /* function_verdict() without any rule, so never FUNCTION_VOUCHED.  Cached until the next DDL. */
