@@ -79,7 +79,9 @@ def test_roles_do_not_share_a_count(lab, request_id):
         assert attempt(lab.cluster.connect(role), request_id, FORBIDDEN).attempts_left == 1
 
 
-@pytest.mark.parametrize("sql", ["SELECT 1", "SHOW TimeZone", "SELECT guard.status()", "SELECT guard.describe()", "SELECT guard.search('a')"])
+@pytest.mark.parametrize(
+    "sql", ["SELECT 1", "SHOW TimeZone", "SELECT guard.status()", "SELECT guard.describe()", "SELECT guard.search('a')"]
+)
 def test_pings_pass_after_the_last_attempt(lab, request_id, sql):
     lab.limit(max_repairs=0)
     agent = lab.agent()

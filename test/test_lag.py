@@ -198,7 +198,14 @@ def test_the_refusal_comes_first_on_every_way_to_the_data(stale, sql):
 
 @pytest.mark.parametrize(
     "sql",
-    ["SELECT 1", "BEGIN", "SET timezone = 'UTC'", "SELECT count(*) FROM pg_class", "SELECT guard.describe()", "SELECT guard.search('a')"],
+    [
+        "SELECT 1",
+        "BEGIN",
+        "SET timezone = 'UTC'",
+        "SELECT count(*) FROM pg_class",
+        "SELECT guard.describe()",
+        "SELECT guard.search('a')",
+    ],
 )
 def test_the_refusal_spares_what_reads_no_data(stale, sql):
     stale.connect("llm_agent").execute(sql)

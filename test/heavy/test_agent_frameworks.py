@@ -76,7 +76,8 @@ class Scripted(BaseChatModel):
     def _generate(self, messages, *_, **__):
         heard = [message.text for message in messages if isinstance(message, ToolMessage)]
         calls = [{"name": name, "args": args, "id": str(len(heard))} for name, args in CALLS[len(heard) :][:1]]
-        return ChatResult(generations=[ChatGeneration(message=AIMessage("" if calls else str(heard), tool_calls=calls))])
+        message = AIMessage("" if calls else str(heard), tool_calls=calls)
+        return ChatResult(generations=[ChatGeneration(message=message)])
 
 model = Scripted()
 """

@@ -123,6 +123,14 @@ def test_describe_refusal_and_repair(ask):
     assert state["messages"][-1].content == answer.content
 
 
+def test_search_lists_and_sample_values(ask):
+    searches = [{"name": "search", "args": {"words": words}} for words in ("placed", "\0")]
+    describe = {"name": "describe", "args": {"pattern": ["items", "orders"], "sample_values": True}}
+    found, bad, description = replies(*ask(question(*searches, describe)))
+    assert "placed_on" in found.content and bad.status == "error"
+    assert "shop.items" in description.content and "2025-01-01" in description.content
+
+
 def test_a_bad_pattern_is_for_the_model_to_repair(ask):
     calls = [{"name": "describe", "args": {"pattern": pattern}} for pattern in ("a.b.c.d", "\0", "items")]
     (state,) = ask(question(*calls, query(BAD)))

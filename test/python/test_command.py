@@ -107,6 +107,23 @@ def test_describe_takes_a_pattern(agent):
     assert "towns" in description and "traps" not in description
 
 
+def test_describe_takes_several_patterns_and_sample_values(server, agent):
+    server.psql("""
+        CREATE TABLE visits AS SELECT 'São Paulo' AS city FROM generate_series(1, 50);
+        ANALYZE visits;
+        SELECT guard.allow('llm_agent', 'public.visits')""")
+    description = agent("describe", "towns", "visits", "--sample-values").stdout
+    assert "public.towns" in description and "'São Paulo'" in description and "traps" not in description
+    assert "São Paulo" not in agent("describe", "visits").stdout
+    assert "invalid pattern" in reason(agent("describe", "a.b.c.d"))
+
+
+def test_search(agent):
+    done = agent("search", "town", "names")
+    assert (done.returncode, done.stdout.splitlines()[:2]) == (0, ["table public.towns", "  name text"])
+    assert "public.secrets" not in json.loads(agent("search", "secrets", "--json").stdout)["matches"]
+
+
 @pytest.mark.parametrize(
     "args",
     [

@@ -68,6 +68,10 @@ async def test_tools(server, mode):
         assert "shop.items" in everything and "shop.orders" in everything and "secrets" not in everything
         items = text(await client.call_tool("describe", {"pattern": "items"}))
         assert "shop.items" in items and "shop.orders" not in items
+        sampled = text(await client.call_tool("describe", {"pattern": ["items", "orders"], "sample_values": True}))
+        assert "shop.items" in sampled and "2025-01-01" in sampled and "2025-01-01" not in everything
+        found = text(await client.call_tool("search", {"words": "placed"}))
+        assert "placed_on" in found and "shop.items" not in found
 
         refused = await query(client, BAD)
         assert rules(refused) == ["relation_not_allowed"]

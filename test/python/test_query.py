@@ -335,3 +335,32 @@ def test_a_long_search_path_is_a_mistake_to_repair(lab, connect, user):
 def test_a_bad_pattern_is_told_from_other_errors(connect, pattern):
     with pytest.raises(BadLookup, match="pattern"):
         connect().describe(pattern)
+
+
+def test_search_lists_and_sample_values(connect):
+    database = connect()
+    found = database.search("when placed")
+    assert "shop.orders" in found and "placed_on" in found and "shop.items" not in found
+    for patterns in (["items", "shop.ord*"], ("items", "orders"), []):
+        assert "shop.items" in database.describe(patterns) and "shop.orders" in database.describe(patterns)
+    assert "shop.orders" not in database.describe(["items"])
+    for pattern in ("orders", ["items", "orders"], None):
+        assert "2025-01-01" in database.describe(pattern, sample_values=True)
+        assert "2025-01-01" not in database.describe(pattern)
+    with pytest.raises(BadLookup, match="NUL"):
+        database.search("\0")
+
+
+def test_an_old_extension_is_told_from_none(lab, connect, request):
+    name = f"old_{request.node.callspec.id}"
+    lab.dba.execute(f"CREATE DATABASE {name}")
+    database = connect(lab.cluster.dsn("llm_agent", name))
+    with pytest.raises(NotGuarded, match="CREATE EXTENSION"):
+        database.search("towns")
+
+    script = "CREATE EXTENSION guard VERSION '1.0'; CREATE TABLE towns (); SELECT guard.allow('llm_agent', 'public.*')"
+    lab.cluster.psql(script, dbname=name)
+    assert all("public.towns" in database.describe(pattern) for pattern in (None, "towns", ["towns", "roads"]))
+    for call in (lambda: database.search("towns"), lambda: database.describe(sample_values=True)):
+        with pytest.raises(PgGuardError, match=r"needs version 1\.1.*ALTER EXTENSION guard UPDATE"):
+            call()
