@@ -36,9 +36,9 @@ all-venv: venv
 	@scripts/install-packages test-all
 	@scripts/make-venv build/all-venv test/requirements.txt test/heavy/requirements.txt
 
-# Little of these is ever imported, so compiling all of it would double the time that they take.
-crewai-venv oldest-venv: %-venv: venv
-	@PIP_COMPILE=false scripts/make-venv build/$@ test/heavy/$*-requirements.txt
+# pip takes minutes over crewai's 120 packages.
+crewai-venv oldest-venv: %-venv: all-venv
+	@UV=build/all-venv/bin/uv scripts/make-venv build/$@ test/heavy/$*-requirements.txt
 
 build/node/installed: test/heavy/package.json test/heavy/package-lock.json | all-venv
 	@mkdir -p $(@D)

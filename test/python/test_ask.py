@@ -10,7 +10,7 @@ import pytest
 from lab import COUNT_ITEMS
 from pgguard import AsyncDatabase, Column, Database, PgGuardError, Result
 from pgguard.checks import HasColumns, HasType, InRange, NotNull, RowCount, Total, failed_checks
-from pgguard.fences import SQL, final_code, unfence
+from pgguard.fences import PYTHON, SQL, UnclearReply, final_code, unfence
 
 
 class Scripted:
@@ -198,6 +198,7 @@ def fenced(code, label="sql"):
         "◁think▷{}◁/think▷{}",
         "<|begin_of_thought|>{}<|end_of_thought|><|begin_of_solution|>{}<|end_of_solution|>",
         "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
+        "Thinking...\n{}\n...done thinking.\n{}",
         "analysis{}.assistantfinal{}",
     ],
 )
@@ -221,12 +222,24 @@ def test_the_answer_among_several_blocks(reply):
     assert final_code(reply, SQL) == FINAL
 
 
+def test_the_answer_in_python():
+    script = fenced("result = 1", "python")
+    assert (
+        final_code(f"{fenced('pip install x', 'sh')}\n{script}\nIt gives:\n{fenced('1', '')}", PYTHON) == "result = 1"
+    )
+    with pytest.raises(UnclearReply):
+        final_code(f"{script}\nNo.\n{fenced('result = 2', '')}", PYTHON)
+
+
 UNCLEAR = [
     f"<think>\n{fenced(DRAFT)}\nBut wait",
     f"<think>\n{fenced(DRAFT)}\n</think>",
     f"{fenced(DRAFT)}\n<reflection>That is wrong.</reflection>",
     f"<think>Easy.</think>\n{fenced(DRAFT)}\n<think>Or",
+    f"<think>It goes in <answer> tags.\n{fenced(DRAFT)}",
     fenced(DRAFT, "thinking"),
+    f"{fenced(FINAL)}\nThis is not the final query:\n{fenced(DRAFT)}",
+    f"{fenced(DRAFT)}\nHmm, no.\n{fenced(f'({FINAL.title()})', 'mysql')}",
     f"<plan>\n{fenced(DRAFT)}\n</plan>\nI cannot answer that.",
     f"<plan>\n```sql\n{DRAFT}\n```</plan>\n{FINAL}",
     f"{fenced(DRAFT)}\nHmm, no.\n{fenced(FINAL)}",

@@ -356,7 +356,7 @@ def test_an_old_extension_is_told_from_none(lab, connect, request):
     lab.dba.execute(f"CREATE DATABASE {name}")
     database = connect(lab.cluster.dsn("llm_agent", name))
     with pytest.raises(NotGuarded, match="CREATE EXTENSION"):
-        database.search("towns")
+        connect(lab.cluster.dsn("postgres", name)).search("towns")
 
     script = "CREATE EXTENSION guard VERSION '1.0'; CREATE TABLE towns (); SELECT guard.allow('llm_agent', 'public.*')"
     lab.cluster.psql(script, dbname=name)

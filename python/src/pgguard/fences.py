@@ -26,11 +26,16 @@ _OPENINGS = [
 
 # Prose would start with "Select" or "With".
 _BARE_CODE = re.compile(r"\s*(?:SELECT|select|WITH|with|--)\s")
+# For a block whose label does not say whether it is code or sample output.
+_CODE_START = re.compile(
+    r"[(\s]*(?:(?:SELECT|WITH|VALUES)\b|-- \w|/\*|import \w|from \w+ import|result =)", re.IGNORECASE
+)
 _QUERY_IN_PROSE = re.compile(r"(?:^|[:`>(])[ \t]*((?:SELECT|select|WITH)\s+[^`\s][^`\n]*)", re.MULTILINE)
 _TAG = re.compile(r"<(/?)([\w:-]+)>")
 _CODE_TAGS = _LANGUAGES | {"query", "code", "answer"}
 _CALLED_FINAL = re.compile(
-    r"(?:^|\bthe )\W*(?:final|corrected|fixed)(?: (?:sql|query|code|script|answer|version|is))*\W*\Z", re.IGNORECASE
+    r"(?:^|(?<!not )(?<!n't )\bthe )\W*(?:final|corrected|fixed)(?: (?:sql|query|code|script|answer|version|is))*\W*\Z",
+    re.IGNORECASE,
 )
 
 
@@ -94,7 +99,13 @@ def _gist(code: str) -> str:
 def _candidates(blocks: list[_Block], labels: Collection[str]) -> list[_Block]:
     """Leaves out reasoning, sample output and commands in other languages."""
     blocks = [block for block in blocks if block.language not in _REASONING_LABELS]
-    code = [block for block in blocks if block.language in labels or _BARE_CODE.match(block.code)]
+    code = [
+        block
+        for block in blocks
+        if block.language in labels
+        or (block.language not in _LANGUAGES and _CODE_START.match(block.code))
+        or (not block.language and _CALLED_FINAL.search(block.lead_in))
+    ]
     return code or [block for block in blocks if block.language in _LANGUAGES] or blocks
 
 
@@ -131,7 +142,7 @@ def final_code(reply: str, labels: Collection[str] = _LANGUAGES, failed: str = "
     `labels` name the language that was asked for. `failed` is the code of the last attempt, which a repair may quote.
     """
     reply = reply.removeprefix("\ufeff")
-    if (text := after_reasoning(reply, is_code=bool(_BARE_CODE.match(reply)))) is None:
+    if (text := after_reasoning(reply, _BARE_CODE.match)) is None:
         raise UnclearReply("the reply holds reasoning, but no answer after it")
     if "\n" not in text.strip() and (inline := _INLINE.fullmatch(text.strip())):
         return inline[2].strip()

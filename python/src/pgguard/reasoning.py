@@ -1,6 +1,8 @@
 """Parts a model's answer from the reasoning that some servers leave in front of it."""
 
 import re
+from collections import deque
+from collections.abc import Callable
 
 _THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad|draft|\w*monologue)"
 _ANSWER = r"(?:answer|final(?:_answer)?|response|solution)"
@@ -13,8 +15,9 @@ _REASONING_MARKS = [
     (rf"<\|(?:begin_of|start)_{_THOUGHT}\|>", rf"<\|end(?:_of)?_{_THOUGHT}\|>"),
     (r"<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>|(?<![a-z_])assistantfinal"),
     (r"<\|channel>thought", r"<channel\|>"),
+    (r"\AThinking\.\.\.", r"\.\.\.done thinking\."),
 ]
-# The same for the answer, whose opening ends any reasoning too.
+# The same for the answer, before which all is reasoning.
 _ANSWER_MARKS = [
     (rf"<{_ANSWER}>", rf"</{_ANSWER}>"),
     (rf"<\|(?:begin_of|start)_{_ANSWER}\|>", rf"<\|end(?:_of)?_{_ANSWER}\|>|<\|return\|>|<\|end\|>"),
@@ -27,8 +30,11 @@ def _any_of(patterns: list[str]) -> re.Pattern[str]:
 
 
 _REASONING_START = _any_of([start for start, _ in _REASONING_MARKS])
-_ANSWER_START = _any_of([end for _, end in _REASONING_MARKS] + [start for start, _ in _ANSWER_MARKS])
+_REASONING_END = _any_of([end for _, end in _REASONING_MARKS])
+_ANSWER_START = _any_of([start for start, _ in _ANSWER_MARKS])
 _ANSWER_END = _any_of([rf"(?:{end})\s*\Z" for _, end in _ANSWER_MARKS])
+# Each mark costs a pass over the text.
+_MOST_MARKS = 100
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=(?:s|t|d|m|ll|re|ve)\b)")
 
 
@@ -43,10 +49,20 @@ def _is_quoted(mark: re.Match[str], is_code: bool) -> bool:
     return any(before.count(quote) % 2 and after.count(quote) % 2 for quote in "'\"")
 
 
-def after_reasoning(reply: str, is_code: bool) -> str | None:
-    """The answer, or None if the reply ends with its reasoning. `is_code` tells that it begins with unfenced code."""
-    starts = reversed(list(_ANSWER_START.finditer(reply)))
-    start = next((mark for mark in starts if not _is_quoted(mark, is_code)), None)
-    if any(not _is_quoted(mark, is_code) for mark in _REASONING_START.finditer(reply, start.end() if start else 0)):
+def _last(pattern: re.Pattern[str], text: str, is_code: bool) -> re.Match[str] | None:
+    """The last mark outside a string."""
+    marks = deque(pattern.finditer(text), maxlen=_MOST_MARKS + 1)
+    unquoted = next((mark for mark in reversed(marks) if not _is_quoted(mark, is_code)), None)
+    return unquoted or (marks[0] if len(marks) > _MOST_MARKS else None)
+
+
+def after_reasoning(reply: str, is_code: Callable[[str], object]) -> str | None:
+    """The answer, or None if the reply ends with its reasoning. `is_code` tells if a text begins with unfenced code."""
+    text = reply
+    if end := _last(_REASONING_END, text, bool(is_code(text))):
+        text = text[end.end() :]
+    if _last(_REASONING_START, text, bool(is_code(text))):
         return None
-    return (_ANSWER_END.sub("", reply[start.end() :]).strip() or None) if start else reply
+    if start := _last(_ANSWER_START, text, bool(is_code(text))):
+        text = text[start.end() :]
+    return (_ANSWER_END.sub("", text).strip() or None) if end or start else reply
