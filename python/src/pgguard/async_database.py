@@ -16,7 +16,7 @@ from pgguard.client import Client, Settings, client_error
 from pgguard.loop import Answer, AsyncModel, Attempt, Message, Model, answer_async, checked, new_request_id
 from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
-from pgguard.protocol import Conversation, Reply, Statement, Validation
+from pgguard.protocol import Conversation, Patterns, Reply, Statement, Validation
 
 T = TypeVar("T")
 Connection = psycopg.AsyncConnection[Any]
@@ -43,7 +43,8 @@ async def _converse(connection: Connection, conversation: Conversation[T]) -> T:
         statement = next(conversation)
         while True:
             try:
-                reply = await _execute(connection, statement)
+                with protocol.keeping_utf8(connection) if statement.is_foreign else nullcontext():
+                    reply = await _execute(connection, statement)
             except psycopg.Error as error:
                 statement = conversation.throw(error)
             else:
@@ -157,8 +158,13 @@ class AsyncDatabase(Client):
     async def validate(self, text: str) -> Validation:
         return await self._run(lambda: self._validation(text))
 
-    async def describe(self, pattern: str | None = None) -> str:
-        return await self._run(lambda: protocol.describe(pattern))
+    async def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+        """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
+        return await self._run(lambda: protocol.describe(pattern, sample_values))
+
+    async def search(self, words: str) -> str:
+        """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
+        return await self._run(lambda: protocol.search(words))
 
     async def status(self) -> dict[str, Any]:
         return await self._run(protocol.status)

@@ -15,7 +15,7 @@ from pgguard.client import Client, Settings, client_error
 from pgguard.loop import Answer, Attempt, Model, answer, checked, new_request_id
 from pgguard.outcome import Refusal, Result, require_data
 from pgguard.prompt import sql_messages
-from pgguard.protocol import Conversation, Reply, Statement, Validation
+from pgguard.protocol import Conversation, Patterns, Reply, Statement, Validation
 
 T = TypeVar("T")
 Connection = psycopg.Connection[Any]
@@ -42,7 +42,8 @@ def _converse(connection: Connection, conversation: Conversation[T]) -> T:
         statement = next(conversation)
         while True:
             try:
-                reply = _execute(connection, statement)
+                with protocol.keeping_utf8(connection) if statement.is_foreign else nullcontext():
+                    reply = _execute(connection, statement)
             except psycopg.Error as error:
                 statement = conversation.throw(error)
             else:
@@ -134,8 +135,13 @@ class Database(Client):
     def validate(self, text: str) -> Validation:
         return self._run(lambda: self._validation(text))
 
-    def describe(self, pattern: str | None = None) -> str:
-        return self._run(lambda: protocol.describe(pattern))
+    def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+        """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
+        return self._run(lambda: protocol.describe(pattern, sample_values))
+
+    def search(self, words: str) -> str:
+        """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
+        return self._run(lambda: protocol.search(words))
 
     def status(self) -> dict[str, Any]:
         return self._run(protocol.status)
