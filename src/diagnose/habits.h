@@ -14,12 +14,12 @@
 /* What a habit's trigger is, and so what it is matched against. habits.c has the syntax. */
 typedef enum HabitKind
 {
-	HABIT_FUNCTION,	 /* names of functions that PostgreSQL lacks, and perhaps their arguments */
-	HABIT_BUILTIN, /* likewise of those that it has, with a bare word that is no column */
-	HABIT_WORD,		 /* keywords that PostgreSQL takes for columns */
-	HABIT_RELATION,	 /* names of other databases' catalogs */
-	HABIT_TYPE,		 /* names of types that PostgreSQL lacks */
-	HABIT_ERROR		 /* the server's message or its format, in English */
+	HABIT_FUNCTION, /* names of functions that PostgreSQL lacks, and perhaps their arguments */
+	HABIT_BUILTIN,	/* likewise of those that it has, with a bare word that is no column */
+	HABIT_WORD,		/* keywords that PostgreSQL takes for columns */
+	HABIT_RELATION, /* names of other databases' catalogs */
+	HABIT_TYPE,		/* names of types that PostgreSQL lacks */
+	HABIT_ERROR		/* the server's message or its format, in English */
 } HabitKind;
 
 typedef struct Habit
