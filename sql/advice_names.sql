@@ -10,6 +10,8 @@ SELECT guard.allow('llm_agent', 'shop.parcels');
 
 -- A wrong table's name does not hide the columns' mistakes.
 SELECT nmae, o.placed FROM orders o;
+SELECT erp.shop.parcels.id, fargile FROM erp.shop.parcels;
+SELECT fargile FROM erp.dbo.parcels;
 SELECT "ID" FROM "SHOP"."ORDERS";
 SELECT id FROM customers_v WHERE name = "Ana";
 SELECT TOP 3 o.palced_on FROM orders o;
@@ -67,6 +69,7 @@ SELECT date_trunc('month', day) FROM shop.orders;
 -- JSON keys and fields.
 SELECT p.meta.channel FROM shop.parcels p;
 SELECT meta.sender.homeTown FROM shop.parcels;
+SELECT p.meta.sender.town FROM shop.parcels p;
 SELECT meta ->> sentBy FROM shop.parcels;
 SELECT size.width FROM shop.parcels;
 

@@ -132,6 +132,13 @@ def test_a_table_to_add_comes_with_its_join(bank, query, meant):
     assert rows(bank, f"{query} {way}") == meant
 
 
+def test_a_join_of_two_types_is_told_the_keys_too(bank):
+    query = "SELECT amount FROM bank.account a JOIN bank.loan l ON {}"
+    way = re.search(r"the foreign keys join those tables by (.*)", advice(bank, query.format("a.note = l.amount")))[1]
+
+    assert rows(bank, query.format(way)) == [(500,)]
+
+
 def test_a_from_clause_of_commas_gets_conditions(bank):
     assert advice(bank, "SELECT 1 FROM bank.client c, bank.account a WHERE a.client_id = c.client_id") == (
         "for a.client_id = c.client_id, follow the foreign keys: "

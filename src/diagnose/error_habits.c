@@ -55,9 +55,9 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "%s types %s and %s cannot be matched", "check that these hold the same kind of value, and cast one to the other's type"},
 	{HABIT_ERROR, "each %s query must have the same number of columns", "select the same columns in the same order on both sides, with NULL for one that a side of a UNION lacks"},
 	{HABIT_ERROR, "date/time field value out of range*", "write a day that exists, as 'YYYY-MM-DD', and end a month with < the first day of the next"},
-	{HABIT_ERROR, "cross-database references are not implemented*", "name a table as schema.table, without the database"},
+	{HABIT_ERROR, "cross-database references are not implemented: \"*", "name a table as schema.table, without the database"},
 	{HABIT_ERROR, "improper qualified name (too many dotted names)*",
-	 "name a table as schema.table and a column as table.column, and reach another table with JOIN ... ON"},
+	 "name a table as schema.table and a column as table.column, reach another table with JOIN ... ON, and a JSON key with -> 'key'"},
 	{HABIT_ERROR, "there is no parameter $%d", "write the value itself in place of the parameter"},
 	{0},
 };

@@ -93,7 +93,7 @@ wants_advice(const Subject *subject, const ErrorData *error, const Progress *pro
 static bool
 is_from_parser(const ErrorData *error, const Progress *progress)
 {
-	static const char *const analysis[] = {"parse_*", "analyze.c", NULL};
+	static const char *const analysis[] = {"parse_*", "analyze.c", "namespace.c", NULL};
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
 
 	return !progress->facts &&

@@ -327,42 +327,68 @@ has_detour(List *paths)
 	return false;
 }
 
-const char *
-fix_join_condition(Mistake *mistake, const Reference *reference)
+/* The paths that could take the place of the equality with this left side. */
+static List *
+paths_in_place_of(Mistake *mistake, const Reference *left)
 {
-	const JoinClause *join = reference->join;
-	const Place place = {mistake, reference->scope, join};
-	const Reference *left = reference->is_value ? reference->counterpart : reference;
-	const Reference *right = left ? left->counterpart : NULL;
-	const Source *joined = join ? list_nth(place.scope->sources, join->end - 1) : NULL;
-	const char *equality;
-	Sides sides;
+	const Reference *right = left->counterpart;
+	const JoinClause *join = left->join;
+	const Source *joined = join ? list_nth(left->scope->sources, join->end - 1) : NULL;
+	Sides sides = sides_of(mistake, right);
 	List *starts;
 	List *goals;
 	List *paths;
 
-	if (!right)
-		return NULL;
-	sides = sides_of(mistake, right);
 	if (sides.own == sides.other)
-		return NULL;
+		return NIL;
 	starts = stops_at(mistake, sides.own, source_of(mistake, right), column_named(mistake, right));
 	goals = stops_at(mistake, sides.other, source_of(mistake, left), column_named(mistake, left));
 
 	/* A path must end at the relation that the JOIN adds. */
 	paths = list_member_ptr(sides.own, joined) ? search_paths(mistake, goals, starts)
 											   : search_paths(mistake, starts, goals);
-	if (!paths || (join && has_detour(paths) && join->middle != join->end - 1))
-		return NULL;
+	return join && has_detour(paths) && join->middle != join->end - 1 ? NIL : paths;
+}
 
+const char *
+fix_join_condition(Mistake *mistake, const Reference *reference)
+{
+	const Place place = {mistake, reference->scope, reference->join};
+	const Reference *left = reference->is_value ? reference->counterpart : reference;
+	const Reference *right = left ? left->counterpart : NULL;
+	List *paths = right ? paths_in_place_of(mistake, left) : NIL;
+	bool as_joins = place.join && has_detour(paths);
+
+	if (!paths)
+		return NULL;
 	mistake->settled = list_concat(mistake->settled, list_make2(unconstify(Reference *, left),
 																unconstify(Reference *, right)));
-	equality = psprintf("%s = %s", as_typed(left), as_typed(right));
-	if (!join || !has_detour(paths))
-		return psprintf("for %s, follow the foreign keys: %s", equality,
-						paths_in_words(&place, paths, false));
-	return psprintf("for the join on %s, follow the foreign keys: %s", equality,
-					paths_in_words(&place, paths, true));
+	return psprintf("for %s%s = %s, follow the foreign keys: %s", as_joins ? "the join on " : "",
+					as_typed(left), as_typed(right), paths_in_words(&place, paths, as_joins));
+}
+
+void
+advise_on_mismatched_join(Mistake *mistake)
+{
+	ListCell *cell;
+
+	if (mistake->error->sqlerrcode != ERRCODE_UNDEFINED_FUNCTION)
+		return;
+	foreach(cell, first_references(mistake->outline))
+	{
+		const Reference *left = lfirst(cell);
+		const Place place = {mistake, left->scope, left->join};
+		List *paths;
+
+		if (!left->counterpart || left->is_value || !left->parent ||
+			((const A_Expr *) left->parent)->location != mistake->location)
+			continue;
+		paths = paths_in_place_of(mistake, left);
+		if (paths && !((JoinPath *) linitial(paths))->fans_out)
+			add_fix(mistake,
+					psprintf("the foreign keys join those tables by %s",
+							 paths_in_words(&place, paths, place.join && has_detour(paths))));
+	}
 }
 
 /* True unless it is certain that none of the Sources has the column. */

@@ -22,6 +22,9 @@ extern Sight sight_in_place_of(Mistake *mistake, const Reference *reference);
  */
 extern const char *fix_join_condition(Mistake *mistake, const Reference *reference);
 
+/* Adds the same if the server found no "=" for the types of a join's two columns. */
+extern void advise_on_mismatched_join(Mistake *mistake);
+
 /* Adds the same for each USING that names a column which one side lacks. */
 extern void advise_on_using(Mistake *mistake);
 

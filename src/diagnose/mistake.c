@@ -62,6 +62,7 @@ advise(Mistake *mistake, Check *check)
 	if (!mistake->outline)
 		return;
 
+	advise_on_mismatched_join(mistake);
 	foreach(cell, mistake->table_fixes)
 		add_fix(mistake, lfirst(cell));
 	advise_on_columns(mistake);

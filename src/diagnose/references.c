@@ -9,6 +9,8 @@
 #include "postgres.h"
 
 #include "catalog/heap.h"
+#include "catalog/namespace.h"
+#include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "parser/parse_func.h"
 #include "parser/parse_target.h"
@@ -361,6 +363,16 @@ fix_ungrouped(const Reference *reference, List *columns)
 					as_typed(reference));
 }
 
+/* As in database.schema.table.column */
+static bool
+has_other_database(const Reference *reference)
+{
+	List *fields = reference->syntax ? reference->syntax->fields : NIL;
+
+	return list_length(fields) == 4 &&
+		   strcmp(strVal(linitial(fields)), get_database_name(MyDatabaseId)) != 0;
+}
+
 /* "thorough" is as for fix_unknown(). */
 static const char *
 fix_reference(Mistake *mistake, const Reference *reference, bool thorough)
@@ -379,6 +391,9 @@ fix_reference(Mistake *mistake, const Reference *reference, bool thorough)
 		return fix_unknown(
 			mistake, reference, &own,
 			thorough && (code == ERRCODE_UNDEFINED_COLUMN || code == ERRCODE_UNDEFINED_TABLE));
+	if (has_other_database(reference))
+		return psprintf("for %s write %s", NameListToQuotedString(reference->syntax->fields),
+						as_typed(reference));
 	fix = reference->join ? fix_out_of_sight(mistake, reference) : NULL;
 	return fix ? fix : fix_ambiguous(reference, columns, false);
 }

@@ -60,7 +60,7 @@ nearest_cte(const Outline *outline, const Source *source, int rival)
 		if (!IsA(select, SelectStmt))
 			continue;
 
-		/* Only the later half of a UNION can read its own CTE,. */
+		/* Only the later half of a UNION can read its own CTE. */
 		if (lies_within(source->scope, select))
 		{
 			if (distance == UNLIKE_NOT_AT_ALL && distance < rival && !source->name->schemaname &&
