@@ -73,7 +73,8 @@ $(addprefix regress-,$(MAJORS)): regress-%: setup
 # psql's catalog queries differ in each major. Replication, masks and habits are tried on the oldest and the newest.
 MAJOR_TESTS = test/test_clients.py::test_psql_describes
 pytest-$(firstword $(MAJORS)) pytest-$(lastword $(MAJORS)): MAJOR_TESTS += test/test_replicas.py test/test_lag.py \
-	test/test_logical_replica.py test/test_masks.py test/test_masks_property.py test/test_habits.py test/test_type_advice.py
+	test/test_logical_replica.py test/test_masks.py test/test_masks_property.py test/test_habits.py test/test_type_advice.py \
+	test/test_reference_advice.py
 
 $(addprefix pytest-,$(MAJORS)): pytest-%: venv
 	@$(call on_major,$*) $(PYTEST) $(FILES_AT_ONCE) --quiet $(MAJOR_TESTS) $(PYTEST_ARGS)

@@ -84,6 +84,11 @@ def rows(bank, query):
             [(1970, None), (1980, 500)],
         ),
         (
+            "SELECT born, amount FROM bank.client c {}",
+            "RIGHT JOIN bank.loan l ON c.client_id = l.client_id",
+            [(1980, 500)],
+        ),
+        (
             "SELECT born, account.account_id FROM bank.client {}",
             "JOIN bank.account USING (client_id)",
             [(1970, 20), (1980, 10)],
@@ -132,6 +137,31 @@ def test_a_table_to_add_comes_with_its_join(bank, query, meant):
     assert rows(bank, f"{query} {way}") == meant
 
 
+def test_a_left_join_by_a_detour_keeps_an_anti_join_right(bank):
+    query = "SELECT born FROM bank.client c {} WHERE amount IS NULL"
+    way = re.search(
+        r"foreign keys: ([^,]*)", advice(bank, query.format("LEFT JOIN bank.loan l ON l.id = c.client_id"))
+    )[1]
+    bank.psql("INSERT INTO bank.disp VALUES (2, 20, 'second')")
+    try:
+        assert rows(bank, query.format(way)) == [(1970,)]
+    finally:
+        bank.psql("DELETE FROM bank.disp WHERE role = 'second'")
+
+
+def test_a_closed_key_is_not_replaced_by_another(bank):
+    with bank.connect() as dba:
+        dba.execute("SELECT guard.deny_column('llm_agent', 'bank.transfer', 'payer')")
+        try:
+            query = "SELECT 1 FROM bank.account a JOIN bank.transfer t ON t.sender = a.id"
+            assert "foreign keys" not in advice(bank, query)
+            dba.execute("SELECT guard.mask_column('llm_agent', 'bank.client', 'district_id', 'null')")
+            query = "SELECT 1 FROM bank.client c JOIN bank.district d ON d.district_id = c.place"
+            assert "foreign keys" not in advice(bank, query)
+        finally:
+            dba.execute("SELECT guard.clear_policy('llm_agent');" + POLICY)
+
+
 def test_a_join_of_two_types_is_told_the_keys_too(bank):
     query = "SELECT amount FROM bank.account a JOIN bank.loan l ON {}"
     way = re.search(r"the foreign keys join those tables by (.*)", advice(bank, query.format("a.note = l.amount")))[1]
@@ -154,7 +184,7 @@ def test_the_path_is_found_behind_a_syntax_error(bank):
     query = "SELECT TOP 1 c.born FROM bank.client c LEFT JOIN bank.account a ON a.client_id = c.client_id"
 
     assert advice(bank, query).endswith(
-        "LEFT JOIN bank.disp ON disp.client_id = c.client_id LEFT JOIN bank.account a ON a.account_id = disp.account_id"
+        "LEFT JOIN (bank.disp JOIN bank.account a ON a.account_id = disp.account_id) ON disp.client_id = c.client_id"
     )
 
 
@@ -163,7 +193,7 @@ def test_a_wrong_key_is_mended_in_the_join_and_in_the_select_list(bank):
 
     assert advice(bank, query) == (
         "for l.account_id = a.account_id, follow the foreign keys: l.account = a.account_id; "
-        "for l.account_id write a.account_id, a column of bank.account"
+        "for l.account_id write l.account, a column of bank.loan"
     )
 
 
@@ -219,7 +249,9 @@ def test_no_path_leads_through_what_is_denied_or_masked(bank, rule):
 def test_a_costly_product_is_told_the_keys(bank):
     bank.psql("ALTER ROLE llm_agent SET guard.max_cost = 1000")
     try:
-        fix = advice(bank, "SELECT max(born * amount) FROM bank.loan, bank.client, bank.disp WHERE account = account_id")
+        fix = advice(
+            bank, "SELECT max(born * amount) FROM bank.loan, bank.client, bank.disp WHERE account = account_id"
+        )
     finally:
         bank.psql("ALTER ROLE llm_agent RESET guard.max_cost")
 

@@ -110,6 +110,27 @@ relations_named_like(Policy *policy, const char *name)
 	return nearest_relations(policy, name, false);
 }
 
+List *
+substitutes_named_like(Policy *policy, const char *name, int worst)
+{
+	List *substitutes = NIL;
+	ListCell *cell;
+
+	foreach(cell, replaced_relations(policy))
+	{
+		const char *denied = get_rel_name(lfirst_oid(cell));
+		Oid substitute;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!denied || unlikeness(name, denied) > worst)
+			continue;
+		substitute = substitute_for(relation_verdict(policy, lfirst_oid(cell)));
+		if (is_allowed(policy, substitute))
+			substitutes = list_append_unique_oid(substitutes, substitute);
+	}
+	return substitutes;
+}
+
 bool
 is_allowed(Policy *policy, Oid relid)
 {

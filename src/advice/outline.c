@@ -12,7 +12,9 @@
 #include "utils/lsyscache.h"
 
 #include "advice/outline.h"
+#include "base/compat.h"
 #include "base/copy.h"
+#include "base/names.h"
 
 #define MAX_REFERENCES_EXAMINED 200
 
@@ -22,6 +24,7 @@ typedef struct Walk
 	Scope *scope;
 	Node *parent;
 	bool is_at_select; /* the next node is one of its clauses */
+	bool is_conjunct;  /* nothing but AND lies between the next node and its clause */
 	Clause clause;
 	const ResTarget *item;
 	const JoinClause *join;
@@ -125,6 +128,7 @@ add_named_source(Walk *walk, RangeVar *name)
 		source->select = (SelectStmt *) cte->ctequery;
 		if (!source->column_aliases)
 			source->column_aliases = cte->aliascolnames;
+		source->has_more_columns = cte->search_clause || cte->cycle_clause;
 	}
 	else
 		source->name = NULL;
@@ -153,6 +157,33 @@ qualifier_in(const List *fields)
 }
 
 bool
+is_inside(const Scope *scope, const void *select)
+{
+	while (scope && scope->select != select)
+		scope = scope->outer;
+	return scope != NULL;
+}
+
+bool
+is_optional(const Source *source)
+{
+	ListCell *cell;
+
+	foreach(cell, source->scope->joins)
+	{
+		const JoinClause *join = lfirst(cell);
+		JoinType type = join->syntax->jointype;
+
+		CHECK_FOR_INTERRUPTS();
+		if (source->position >= join->first && source->position < join->end &&
+			(type == JOIN_FULL ||
+			 type == (source->position < join->middle ? JOIN_RIGHT : JOIN_LEFT)))
+			return true;
+	}
+	return false;
+}
+
+bool
 can_see(const Reference *reference, const Source *source)
 {
 	const JoinClause *join = reference->join;
@@ -162,25 +193,50 @@ can_see(const Reference *reference, const Source *source)
 	return source->position >= join->first && source->position < join->end;
 }
 
+bool
+is_in_doubt(const Reference *reference)
+{
+	return reference->scope->is_rough && !reference->join;
+}
+
 const char *
 as_typed(const Reference *reference)
 {
 	return quote_qualified_identifier(reference->qualifier, reference->column);
 }
 
-/* For the right side of an operation, whose left side has just been listed. */
-static void
-pair_with_left(const Outline *outline, Reference *right, const A_Expr *operation)
+static const Node *
+without_casts(const Node *operand)
 {
-	Reference *left = outline->references ? llast(outline->references) : NULL;
+	while (operand && IsA(operand, TypeCast))
+		operand = ((const TypeCast *) operand)->arg;
+	return operand;
+}
 
-	if (left && (const Node *) left->syntax == operation->lexpr && left->qualifier &&
-		left->column && right->qualifier && right->column && operation->kind == AEXPR_OP &&
-		strcmp(strVal(llast(operation->name)), "=") == 0)
-	{
-		left->counterpart = right;
-		right->counterpart = left;
-	}
+/* For an operation whose references have just been listed. */
+static void
+pair_operands(const Walk *walk, const A_Expr *operation, bool is_conjunct)
+{
+	static const char *const comparisons[] = {"=", "<>", "<", "<=", ">", ">=", NULL};
+	const List *references = walk->outline->references;
+	const char *sign = strVal(llast(operation->name));
+	int count = list_length(references);
+	Reference *left = count < 2 ? NULL : list_nth(references, count - 2);
+	Reference *right = count < 2 ? NULL : list_nth(references, count - 1);
+	bool is_equality = strcmp(sign, "=") == 0 &&
+					   (operation->kind == AEXPR_OP || operation->kind == AEXPR_NOT_DISTINCT);
+
+	if (!left || (const Node *) left->syntax != without_casts(operation->lexpr) ||
+		(const Node *) right->syntax != without_casts(operation->rexpr) || !left->column ||
+		!right->column || !name_is_listed(sign, comparisons))
+		return;
+	left->counterpart = right;
+	right->counterpart = left;
+	right->is_right = true;
+	if (!is_equality || walk->clause != CLAUSE_WHERE)
+		left->pairing = right->pairing = PAIRING_COMPARED;
+	else
+		left->pairing = right->pairing = is_conjunct ? PAIRING_JOIN : PAIRING_EQUAL;
 }
 
 static void
@@ -204,16 +260,28 @@ add_reference(Walk *walk, ColumnRef *column)
 		reference->is_value =
 			!((FuncCall *) parent)->args || linitial(((FuncCall *) parent)->args) != column;
 	else if (IsA(parent, A_Expr))
-	{
 		reference->is_value = ((A_Expr *) parent)->lexpr != (Node *) column;
-		pair_with_left(walk->outline, reference, (A_Expr *) parent);
-	}
 	else
-		reference->is_value = IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr);
+		reference->is_value =
+			IsA(parent, CaseExpr) || IsA(parent, CoalesceExpr) || IsA(parent, A_Indices);
 	walk->outline->references = lappend(walk->outline->references, reference);
 }
 
 static bool outline_walker(Node *node, Walk *outer);
+
+static void
+add_cte(Scope *scope, const CommonTableExpr *cte)
+{
+	Source *source = palloc(sizeof(Source));
+
+	*source = (Source){.scope = scope,
+					   .alias = cte->ctename,
+					   .column_aliases = cte->aliascolnames,
+					   .select = (SelectStmt *) cte->ctequery,
+					   .location = cte->location};
+	if (IsA(cte->ctequery, SelectStmt))
+		scope->ctes = lappend(scope->ctes, source);
+}
 
 static void
 walk_select(Walk *walk, SelectStmt *select)
@@ -228,18 +296,33 @@ walk_select(Walk *walk, SelectStmt *select)
 	outline->scopes = lappend(outline->scopes, scope);
 	walk->scope = scope;
 	walk->parent = (Node *) select;
-	walk->is_at_select = true;
+	walk->is_at_select = walk->is_conjunct = true;
 	walk->item = NULL;
 	walk->join = NULL;
 
 	foreach(cell, select->withClause ? select->withClause->ctes : NIL)
+	{
 		reveal_cte(walk, lfirst(cell));
+		add_cte(scope, lfirst(cell));
+	}
 	raw_expression_tree_walker((Node *) select, outline_walker, walk);
 	hide_ctes(walk, select->withClause);
 
 	if (select->larg)
 		scope = *name_map_slot(&outline->first_scopes, select->larg, "");
 	*name_map_slot(&outline->first_scopes, select, "") = scope;
+}
+
+/* Each side has a source, even if it is of a kind that the walker does not know. */
+static int
+walk_side(Walk *walk, Node *side)
+{
+	int known = list_length(walk->scope->sources);
+
+	outline_walker(side, walk);
+	if (list_length(walk->scope->sources) == known)
+		add_source(walk, NULL);
+	return list_length(walk->scope->sources);
 }
 
 static void
@@ -252,14 +335,14 @@ walk_join(Walk *walk, JoinExpr *syntax)
 		add_source(walk, syntax->alias);
 	walk->parent = (Node *) syntax;
 	*join = (JoinClause){syntax, list_length(scope->sources)};
-	outline_walker(syntax->larg, walk);
-	join->middle = list_length(scope->sources);
-	outline_walker(syntax->rarg, walk);
-	join->end = list_length(scope->sources);
+	join->middle = walk_side(walk, syntax->larg);
+	join->end = walk_side(walk, syntax->rarg);
+	join->is_cross = !syntax->quals && !syntax->usingClause && !syntax->isNatural;
 	scope->joins = lappend(scope->joins, join);
 
 	walk->clause = CLAUSE_WHERE;
 	walk->join = join;
+	walk->is_conjunct = true;
 	outline_walker(syntax->quals, walk);
 }
 
@@ -304,6 +387,8 @@ outline_walker(Node *node, Walk *outer)
 	if (walk.is_at_select)
 		walk.clause = clause_of(walk.scope->select, node);
 	walk.is_at_select = false;
+	walk.is_conjunct &=
+		IsA(node, List) || (IsA(node, BoolExpr) && ((BoolExpr *) node)->boolop == AND_EXPR);
 
 	switch (nodeTag(node))
 	{
@@ -359,11 +444,16 @@ outline_walker(Node *node, Walk *outer)
 		case T_DeleteStmt:
 			return false;
 		default:
+			if (JSON_TABLE_ALIAS(node))
+				add_source(&walk, JSON_TABLE_ALIAS(node));
 			break;
 	}
 	if (!IsA(node, List))
 		walk.parent = node;
-	return raw_expression_tree_walker(node, outline_walker, &walk);
+	raw_expression_tree_walker(node, outline_walker, &walk);
+	if (IsA(node, A_Expr))
+		pair_operands(&walk, (A_Expr *) node, outer->is_conjunct);
+	return false;
 }
 
 Outline *

@@ -20,7 +20,9 @@ typedef struct Scope
 	SelectStmt *select;
 	List *sources;	/* of Source */
 	List *joins;	/* of JoinClause, inner ones first */
+	List *ctes;		/* a Source for each query of its WITH, whether or not it is read */
 	bool is_tested; /* by EXISTS, which reads nothing of the select list */
+	bool is_rough;	/* a sketch that may mix several FROM clauses, or have missed part of one */
 } Scope;
 
 /* A JOIN.  Its left side is the scope's sources from "first", and its right those from "middle". */
@@ -30,6 +32,7 @@ typedef struct JoinClause
 	int first;
 	int middle;
 	int end;
+	bool is_cross;
 } JoinClause;
 
 /* A relation, CTE, subquery, function or aliased join in a FROM clause. */
@@ -43,8 +46,10 @@ typedef struct Source
 	Oid relid;			  /* invalid unless it is a relation that exists */
 	SelectStmt *select;	  /* for a subquery or a CTE; otherwise NULL */
 	bool is_lateral;
-	bool is_listed; /* set by a fix that lists its columns, so that the next does not */
-	int location;	/* of its name; -1 if unknown */
+	bool has_more_columns; /* than its SELECT, from SEARCH or CYCLE */
+	bool is_missing;	   /* FROM lacks it, and a fix is to add it */
+	bool is_listed;		   /* set by a fix that lists its columns, so that the next does not */
+	int location;		   /* of its name; -1 if unknown */
 } Source;
 
 typedef enum Clause
@@ -56,14 +61,25 @@ typedef enum Clause
 	CLAUSE_ORDER /* or GROUP BY or DISTINCT ON, which can name an item of the select list too */
 } Clause;
 
+/* How a column is compared with another, with or without casts. */
+typedef enum Pairing
+{
+	PAIRING_NONE,
+	PAIRING_COMPARED,
+	PAIRING_EQUAL, /* in WHERE or ON */
+	PAIRING_JOIN   /* and there under nothing but AND */
+} Pairing;
+
 /* A column reference, with or without a qualifier. */
 typedef struct Reference
 {
 	Scope *scope;
-	const char *qualifier;		   /* the table or alias before the column, or NULL */
-	const char *column;			   /* NULL for "*" */
-	int location;				   /* -1 if unknown, and then there is a qualifier */
-	struct Reference *counterpart; /* in "a.x = b.y", the other side; otherwise NULL */
+	const char *qualifier; /* the table or alias before the column, or NULL */
+	const char *column;	   /* NULL for "*" */
+	int location;		   /* -1 if unknown, and then there is a qualifier */
+	Pairing pairing;
+	struct Reference *counterpart; /* the column that it is compared with, or NULL */
+	bool is_right;				   /* of the counterpart */
 	bool is_value; /* it stands where a constant usually does, as the right side does */
 	Clause clause;
 	const ResTarget *item;	 /* the item of the select list that it is in, if any */
@@ -105,9 +121,17 @@ extern List *first_references(const Outline *outline);
 /* Whether the query calls the source by this name. */
 extern bool goes_by(const Source *source, const char *alias);
 
-/* False if the reference is in an ON, and the source is in that FROM clause but not in that join.
- */
+/* Whether the scope is that of the SELECT, or of one inside it. */
+extern bool is_inside(const Scope *scope, const void *select);
+
+/* Whether an outer join can fill the source's columns with NULLs. */
+extern bool is_optional(const Source *source);
+
+/* False if the reference is in an ON, and the source is in that FROM clause but another join. */
 extern bool can_see(const Reference *reference, const Source *source);
+
+/* Whether a sketch may have put other sources in the reference's sight than the query does. */
+extern bool is_in_doubt(const Reference *reference);
 
 /* The reference as a fix quotes it.  It must not be a "*". */
 extern const char *as_typed(const Reference *reference);

@@ -5,6 +5,9 @@
  * The shortest path is not always the one that is meant.  A client and an account both lie
  * in a district, but joining them through it pairs each client with the neighbours' accounts.
  * So a path pays for going up to a parent and down again.
+ *
+ * Where the policy closes the path that is meant, the next best means something else.  So the
+ * search follows closed keys too, and gives up if they lead the better way.
  */
 #include "postgres.h"
 
@@ -31,8 +34,7 @@ typedef struct Table
 	Oid relid;
 	List *keys; /* from it and to it */
 	bool has_parent;
-	bool is_resolved;
-	Stop *stop; /* the relation through which the role reads it, or NULL */
+	Stop *stop; /* from stop_for(), or NULL as yet */
 } Table;
 
 struct KeyMap
@@ -51,6 +53,7 @@ typedef struct Search
 	Hop hops[MAX_HOPS];
 	List *best;
 	int best_cost;
+	int blocked_cost; /* of the best path that is closed */
 } Search;
 
 static Table *
@@ -102,21 +105,26 @@ make_stop(Oid relid, const char *alias)
 static void
 trace_columns(const KeyMap *map, Stop *stop)
 {
+	ListCell *cell;
+
 	stop->origins = column_origins(stop->relid, columns_to_offer(map->policy, stop->relid));
+	foreach(cell, stop->origins)
+		stop->tables = list_append_unique_oid(stop->tables, ((Origin *) lfirst(cell))->table);
 }
 
-/* The table itself, or the view that its deny rule names. */
+/* The table itself, or the view that its deny rule names.  It has no columns if it is closed. */
 static const Stop *
 stop_for(KeyMap *map, Table *table)
 {
-	if (!table->is_resolved)
+	if (!table->stop)
 	{
 		const RelationVerdict *verdict = relation_verdict(map->policy, table->relid);
 		Oid relid = verdict->is_denied ? substitute_for(verdict) : table->relid;
 
-		table->is_resolved = true;
 		if (is_allowed(map->policy, relid) && !exposure_of(map->policy, relid).is_indirect)
 			trace_columns(map, table->stop = make_stop(relid, NULL));
+		else
+			(table->stop = make_stop(table->relid, NULL))->tables = list_make1_oid(table->relid);
 	}
 	return table->stop;
 }
@@ -162,10 +170,23 @@ fit_key(Hop *hop, const KeyEnd *from, const KeyEnd *to)
 	return true;
 }
 
+/* False if the key does not join the hop's stops, or would not if the policy let it. */
+static bool
+take_key(Hop *hop, const KeyEnd *from, const KeyEnd *to)
+{
+	if (!list_member_oid(hop->to->tables, to->table))
+		return false;
+	hop->is_blocked = !fit_key(hop, from, to);
+
+	/* A view of several tables is not expected to show the keys of each. */
+	return !hop->is_blocked ||
+		   (list_length(hop->from->tables) == 1 && list_length(hop->to->tables) == 1);
+}
+
 static int
 doubt_about(const Stop *end, List *columns)
 {
-	bool misses_hint = end->hint != NULL;
+	bool misses_hint = end->hint && columns;
 	ListCell *cell;
 
 	foreach(cell, end->hint ? columns : NIL)
@@ -204,6 +225,14 @@ note_path(Search *search)
 		{
 			fans_out = true;
 			cost += fan_cost(search, hop->to);
+		}
+
+	/* A closed key spoils its equal, but a closed detour may be through any unlisted table. */
+	for (const Hop *hop = first; hop <= last; hop++)
+		if (hop->is_blocked)
+		{
+			search->blocked_cost = Min(search->blocked_cost, cost + (first != last) * DOUBT_COST);
+			return;
 		}
 	if (cost < search->best_cost)
 		search->best = NIL;
@@ -254,13 +283,13 @@ follow_key(Search *search, int depth, const KeyEnd *from, const KeyEnd *to)
 		foreach(cell, search->goals)
 		{
 			hop->to = lfirst(cell);
-			if (fit_key(hop, from, to))
+			if (take_key(hop, from, to))
 				note_path(search);
 		}
 		return;
 	}
 	hop->to = stop_for(search->map, table_in(search->map, to->table));
-	if (hop->to && is_new_stop(search, hop->to, depth) && fit_key(hop, from, to))
+	if (is_new_stop(search, hop->to, depth) && take_key(hop, from, to))
 		extend_path(search, hop->to, depth + 1);
 }
 
@@ -268,20 +297,22 @@ static void
 extend_path(Search *search, const Stop *stop, int depth)
 {
 	Hop *hop = &search->hops[depth];
-	List *tables = NIL;
 	ListCell *table;
 	ListCell *cell;
 
-	foreach(cell, stop->origins)
-		tables = list_append_unique_oid(tables, ((Origin *) lfirst(cell))->table);
 	hop->from = stop;
-	foreach(table, tables)
+	foreach(table, stop->tables)
 		foreach(cell, table_in(search->map, lfirst_oid(table))->keys)
 		{
 			const ForeignKey *key = lfirst(cell);
 
 			if (search->steps > MAX_STEPS)
 				return;
+
+			/* Going back by the same key leads to the same row, or to its siblings. */
+			if (depth > 0 && hop[-1].key == key)
+				continue;
+			hop->key = key;
 			hop->is_to_parent = true;
 			if (key->child.table == lfirst_oid(table))
 				follow_key(search, depth, &key->child, &key->parent);
@@ -289,18 +320,6 @@ extend_path(Search *search, const Stop *stop, int depth)
 			if (key->parent.table == lfirst_oid(table))
 				follow_key(search, depth, &key->parent, &key->child);
 		}
-	list_free(tables);
-}
-
-static bool
-shows_table(const Stop *stop, Oid table)
-{
-	ListCell *cell;
-
-	foreach(cell, stop->origins)
-		if (((Origin *) lfirst(cell))->table == table)
-			return true;
-	return false;
 }
 
 /* Fills in the private fields of the stops at one end. */
@@ -320,14 +339,15 @@ prepare_ends(KeyMap *map, List *stops, bool are_joined)
 
 			CHECK_FOR_INTERRUPTS();
 			foreach(other, parent == ((Stop *) lfirst(child))->relid ? NIL : stops)
-				((Stop *) lfirst(other))->is_parent |= shows_table(lfirst(other), parent);
+				((Stop *) lfirst(other))->is_parent |=
+					list_member_oid(((Stop *) lfirst(other))->tables, parent);
 		}
 }
 
 List *
 best_paths(KeyMap *map, List *starts, List *goals)
 {
-	Search search = {map, starts, goals, .best_cost = PG_INT32_MAX};
+	Search search = {map, starts, goals, .best_cost = PG_INT32_MAX, .blocked_cost = PG_INT32_MAX};
 	List *found = NIL;
 	ListCell *cell;
 
@@ -336,8 +356,9 @@ best_paths(KeyMap *map, List *starts, List *goals)
 	prepare_ends(map, starts, true);
 	prepare_ends(map, goals, ((Stop *) linitial(goals))->alias != NULL);
 
-	for (search.length = 1;
-		 search.length <= MAX_HOPS && search.length * HOP_COST <= search.best_cost; search.length++)
+	for (search.length = 1; search.length <= MAX_HOPS &&
+							search.length * HOP_COST <= Min(search.best_cost, search.blocked_cost);
+		 search.length++)
 	{
 		foreach(cell, starts)
 			extend_path(&search, lfirst(cell), 0);
@@ -345,9 +366,80 @@ best_paths(KeyMap *map, List *starts, List *goals)
 		/* A round that was cut short may have missed the rivals of what it found. */
 		if (search.steps > MAX_STEPS)
 			break;
-		found = list_copy(search.best);
+		found = search.blocked_cost <= search.best_cost ? NIL : list_copy(search.best);
 	}
 	return list_length(found) > 1 && ((JoinPath *) linitial(found))->fans_out ? NIL : found;
+}
+
+static List *
+add_partners(List *partners, const Origin *own, const KeyEnd *near, const KeyEnd *far)
+{
+	ListCell *here;
+	ListCell *there;
+
+	forboth(here, near->columns, there, far->columns)
+		if (near->table == own->table && lfirst_int(here) == own->number)
+		{
+			Origin *partner = palloc(sizeof(Origin));
+
+			*partner = (Origin){own->column, far->table, (AttrNumber) lfirst_int(there)};
+			partners = lappend(partners, partner);
+		}
+	return partners;
+}
+
+/* For each key that the stop's hint is in: its Column, with the table and number at the far end. */
+static List *
+partners_of_hint(KeyMap *map, Stop *stop)
+{
+	List *partners = NIL;
+	ListCell *origin;
+	ListCell *cell;
+
+	trace_columns(map, stop);
+	foreach(origin, stop->origins)
+	{
+		const Origin *own = lfirst(origin);
+
+		foreach(cell,
+				strcmp(own->column->name, stop->hint) == 0 ? table_in(map, own->table)->keys : NIL)
+		{
+			const ForeignKey *key = lfirst(cell);
+
+			CHECK_FOR_INTERRUPTS();
+			partners = add_partners(partners, own, &key->child, &key->parent);
+			partners = add_partners(partners, own, &key->parent, &key->child);
+		}
+	}
+	return partners;
+}
+
+bool
+hints_at_key(KeyMap *map, Stop *stop)
+{
+	return partners_of_hint(map, stop) != NIL;
+}
+
+const Column *
+partner_in_key(KeyMap *map, Stop *from, Stop *to)
+{
+	const Column *found = NULL;
+	ListCell *cell;
+
+	trace_columns(map, to);
+	foreach(cell, partners_of_hint(map, from))
+	{
+		const Origin *partner = lfirst(cell);
+		const Column *column = column_showing(to, partner->table, partner->number);
+
+		CHECK_FOR_INTERRUPTS();
+		if (!column || !columns_can_join(column, partner->column))
+			continue;
+		if (found && found != column)
+			return NULL;
+		found = column;
+	}
+	return found;
 }
 
 static List *

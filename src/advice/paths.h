@@ -19,9 +19,11 @@ typedef struct Stop
 	const char *alias; /* what the query calls it; NULL if the query must add it */
 	const char *hint;  /* a column that a path had better use, or NULL */
 	bool is_named;	   /* the query asked for this end, and the others are only joined to it */
+	bool is_optional;  /* it is on the side of an outer join that may be NULL */
 
 	/* Private to paths.c */
 	List *origins;
+	List *tables;	/* OIDs of those that it is or shows */
 	bool is_parent; /* of another of the starts, or of the goals */
 } Stop;
 
@@ -32,6 +34,10 @@ typedef struct Hop
 	List *from_columns; /* of Column */
 	List *to_columns;
 	bool is_to_parent;
+
+	/* Private to paths.c */
+	const struct ForeignKey *key;
+	bool is_blocked; /* the role may not follow the key */
 } Hop;
 
 typedef struct JoinPath
@@ -47,9 +53,16 @@ extern Stop *make_stop(Oid relid, const char *alias);
 
 /*
  * The best JoinPaths from any of the first Stops to any of the others, neither NIL; several if they
- * are equally good.  NIL if there is none of four hops or fewer, or only several that fan out.
+ * are equally good.  NIL if there is none of four hops or fewer, or only several that fan out, or
+ * if the policy closes a better one.
  */
 extern List *best_paths(KeyMap *map, List *starts, List *goals);
+
+/* Whether the stop's hint is a column at either end of some foreign key. */
+extern bool hints_at_key(KeyMap *map, Stop *stop);
+
+/* The one column of "to" that a foreign key pairs with the hint of "from"; else NULL. */
+extern const Column *partner_in_key(KeyMap *map, Stop *from, Stop *to);
 
 /*
  * The one best path between two Lists of relations' OIDs as conditions, in the relations' own

@@ -17,8 +17,12 @@ extern bool is_directed_at(const Reference *reference, const Source *source);
 /* The item of the select list, other than its own, whose alias the reference has; or NULL. */
 extern const ResTarget *output_named_by(const Reference *reference);
 
-/* Words to end a fix with, if columns are qualified by the name that is to go; else empty. */
-extern const char *alias_to_keep(const Outline *outline, const Source *source, List *replacements);
+/*
+ * For a source that is to read what has this name, which may be NULL.  If columns are qualified by
+ * the old one, returns the words to end a fix with.  Otherwise it changes the source's alias, if
+ * that was only its name, and the result is empty.
+ */
+extern const char *rename_source(const Outline *outline, Source *source, const char *name);
 
 typedef struct Replacement
 {

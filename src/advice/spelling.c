@@ -50,12 +50,27 @@ same_letters(const char *a, const char *b)
 	}
 }
 
+bool
+is_bare_id(const char *name)
+{
+	return same_letters(name, "id");
+}
+
 static bool
 differ_by_swap(const char *a, const char *b)
 {
 	while (*a && *a == *b)
 		a++, b++;
 	return *a && *b && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0;
+}
+
+/* As "categories" is of "category". */
+static bool
+is_plural_in_ies(const char *plural, const char *singular)
+{
+	while (*plural && *plural == *singular)
+		plural++, singular++;
+	return strcmp(plural, "ies") == 0 && strcmp(singular, "y") == 0;
 }
 
 int
@@ -75,7 +90,7 @@ unlikeness(const char *typed, const char *real)
 	shorter = Min(a_length, b_length);
 	if (shorter > 0 && strcmp(a, b) == 0)
 		return UNLIKE_IN_CASE;
-	if (shorter >= 3 && differ_by_swap(a, b))
+	if (shorter >= 3 && (differ_by_swap(a, b) || is_plural_in_ies(a, b) || is_plural_in_ies(b, a)))
 		return UNLIKE_BY_ONE_SLIP;
 
 	/* A slip of the pen: one edit in four letters, three at most. */

@@ -7,7 +7,7 @@
 #ifndef GUARD_SPELLING_H
 #define GUARD_SPELLING_H
 
-/* Values of unlikeness().  A slip is one wrong, missing or extra letter, or two swapped. */
+/* Values of unlikeness().  A slip is a wrong, missing or extra letter, a swap, or a plural. */
 #define UNLIKE_NOT_AT_ALL 0 /* the same bytes */
 #define UNLIKE_IN_CASE 1	/* they differ only in case or punctuation */
 #define UNLIKE_BY_ONE_SLIP 2
@@ -26,5 +26,8 @@ extern int unlikeness(const char *typed, const char *real);
  * letters.  Much cheaper than unlikeness(), for a search of many names.
  */
 extern bool same_letters(const char *a, const char *b);
+
+/* Whether the name means something else in each table that has it. */
+extern bool is_bare_id(const char *name);
 
 #endif /* GUARD_SPELLING_H */

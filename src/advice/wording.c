@@ -6,9 +6,11 @@
 
 #include "catalog/pg_class.h"
 #include "lib/stringinfo.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "advice/wording.h"
+#include "policy/policy.h"
 
 const char *
 relation_noun(Oid relid)
@@ -23,6 +25,16 @@ relation_noun(Oid relid)
 		default:
 			return "table";
 	}
+}
+
+char *
+aliased_name(Oid relid, const char *alias)
+{
+	const char *name = get_rel_name(relid);
+
+	if (!name || strcmp(name, alias) == 0)
+		return relation_display_name(relid);
+	return psprintf("%s %s", relation_display_name(relid), quote_identifier(alias));
 }
 
 List *

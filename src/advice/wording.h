@@ -13,6 +13,9 @@
  */
 extern const char *relation_noun(Oid relid);
 
+/* The relation as an item of FROM, with the alias unless that is its name.  Reads the catalogs. */
+extern char *aliased_name(Oid relid, const char *alias);
+
 /* Appends the C string to a List of them, unless that has its like.  It is not copied. */
 extern List *with_word(List *words, const char *word);
 

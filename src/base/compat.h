@@ -126,6 +126,13 @@ find_setting(const char *name)
 	(IsA(node, JsonConstructorExpr) ? ((JsonConstructorExpr *) (node))->args : NIL)
 #endif
 
+/* JSON_TABLE() in a raw FROM clause. */
+#if PG_VERSION_NUM < 170000
+#define JSON_TABLE_ALIAS(node) NULL
+#else
+#define JSON_TABLE_ALIAS(node) (IsA(node, JsonTable) ? ((JsonTable *) (node))->alias : NULL)
+#endif
+
 /* For expandRTE(): no location, and no dropped columns. */
 #if PG_VERSION_NUM < 180000
 #define EXPAND_RTE_OPTIONS -1, false

@@ -121,26 +121,22 @@ is_in_sight(const Sight *sight, Oid relid)
 	return false;
 }
 
-/* As "relation (column)". */
-static char *
-place_in_words(const Sought *sought, Oid relid)
+static const char *
+column_in(const Sought *sought, Oid relid)
 {
 	int i = 0;
 
 	while (list_nth_oid(sought->relations, i) != relid)
 		i++;
-	return psprintf("%s (%s)", relation_display_name(relid),
-					quote_identifier(((Column *) list_nth(sought->columns, i))->name));
+	return ((Column *) list_nth(sought->columns, i))->name;
 }
 
-const char *
-offer_other_relation(Mistake *mistake, const Reference *reference)
+List *
+other_relations_with(Mistake *mistake, const Reference *reference)
 {
 	Sight all = sight_from(mistake, reference->scope, NULL);
 	const Sought *sought;
-	const char *way;
 	List *relations = NIL;
-	List *places = NIL;
 	ListCell *cell;
 
 	if (!mistake->sought)
@@ -149,12 +145,33 @@ offer_other_relation(Mistake *mistake, const Reference *reference)
 	foreach(cell, sought ? sought->relations : NIL)
 		if (!is_in_sight(&all, lfirst_oid(cell)))
 			relations = lappend_oid(relations, lfirst_oid(cell));
-	if (!sought || !relations)
+	return relations;
+}
+
+const char *
+offer_other_relation(Mistake *mistake, const Reference *reference)
+{
+	List *relations = other_relations_with(mistake, reference);
+	const Sought *sought = find_sought(mistake, reference->column);
+	List *places = NIL;
+	const char *way;
+	ListCell *cell;
+
+	if (!sought || !relations || is_in_doubt(reference) || is_bare_id(reference->column))
 		return NULL;
+	foreach(cell, reference->join ? NIL : relations)
+	{
+		const char *alias = alias_of_added(mistake, reference->scope, lfirst_oid(cell));
+
+		if (alias)
+			return psprintf("for %s write %s", as_typed(reference),
+							quote_qualified_identifier(alias, column_in(sought, lfirst_oid(cell))));
+	}
 
 	way = way_to_join(mistake, reference, &relations);
 	foreach(cell, relations)
-		places = lappend(places, place_in_words(sought, lfirst_oid(cell)));
+		places = lappend(places, psprintf("%s (%s)", relation_display_name(lfirst_oid(cell)),
+										  quote_identifier(column_in(sought, lfirst_oid(cell)))));
 	return psprintf("for %s, join or use %s%s", as_typed(reference),
 					join_words(places, "or", *way ? 100 : 300), way);
 }

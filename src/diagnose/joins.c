@@ -2,8 +2,8 @@
  * joins.c
  *		Advice on what to join on, from the foreign keys.
  *
- * A wrong join condition runs, and gives a wrong answer.  So before one is mended, the
- * FROM clause is sorted into the sides that the rest of the query has joined already.
+ * All the fixes of one error are to be applied together.  So a relation that one of them
+ * adds is where the next can start from.
  */
 #include "postgres.h"
 
@@ -11,163 +11,86 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "advice/paths.h"
 #include "advice/spelling.h"
-#include "advice/wording.h"
 #include "diagnose/fixes.h"
+#include "diagnose/join_text.h"
 #include "diagnose/joins.h"
+#include "diagnose/sides.h"
 
-#define MAX_SOURCES 64
 #define MAX_SEARCHES 8
 #define MAX_USING_EXAMINED 64
-#define MAX_PATH_BYTES 300
 
-/* The two groups of Sources that an equality is to join.  NIL if it is not known. */
-typedef struct Sides
+/* A relation that a fix adds to a FROM clause. */
+typedef struct Addition
 {
-	List *own;
-	List *other; /* the same List if something else joins them too */
-} Sides;
+	const Scope *scope;
+	const char *anchor; /* the alias that it is joined to */
+	const char *alias;
+	Oid relid;
+	bool is_optional;
+} Addition;
 
-static Source *
-source_of(Mistake *mistake, const Reference *reference)
+static KeyMap *
+key_map(Mistake *mistake)
 {
-	List *sources = sight_from(mistake, reference->scope, reference->qualifier).sources;
-
-	return sources ? linitial(sources) : NULL;
+	if (!mistake->keys)
+		mistake->keys = read_key_map(mistake->policy);
+	return mistake->keys;
 }
 
-/* The column that the reference names, or misspells only in case; NULL if there is none. */
-static const char *
-column_named(Mistake *mistake, const Reference *reference)
+/* NULL if the keys cannot be followed from it. */
+static Stop *
+stop_at(const Mistake *mistake, const Source *source, const char *hint)
 {
-	Sight own = sight_from(mistake, reference->scope, reference->qualifier);
-	List *columns = nearest_columns(&own, reference->column, UNLIKE_IN_CASE);
+	Stop *stop;
 
-	return columns ? ((Visible *) linitial(columns))->name : NULL;
+	if (!source || source->column_aliases || !list_member_oid(mistake->relations, source->relid))
+		return NULL;
+	stop = make_stop(source->relid, source->alias);
+	stop->hint = hint;
+	stop->is_optional = is_optional(source);
+	return stop;
 }
 
 static bool
-is_sound(Mistake *mistake, const Reference *reference)
-{
-	return column_named(mistake, reference) ||
-		   !sight_from(mistake, reference->scope, reference->qualifier).is_whole;
-}
-
-static List *
-group_of(List *groups, const Source *source)
+has_stop_called(List *stops, const char *alias)
 {
 	ListCell *cell;
 
-	foreach(cell, groups)
-		if (list_member_ptr(lfirst(cell), source))
-			return lfirst(cell);
-	return NIL;
-}
-
-static List *
-unite(List *groups, const Source *a, const Source *b)
-{
-	List *first = group_of(groups, a);
-	List *second = group_of(groups, b);
-
-	if (!first || !second || first == second)
-		return groups;
-	return lappend(list_delete_ptr(list_delete_ptr(groups, first), second),
-				   list_concat_copy(first, second));
-}
-
-/* The sources that the reference can see, in groups that are joined without its equality. */
-static List *
-joined_groups(Mistake *mistake, const Reference *reference)
-{
-	const Scope *scope = reference->scope;
-	const JoinClause *own = reference->join;
-	List *sources = sight_from(mistake, scope, NULL).sources;
-	List *groups = NIL;
-	ListCell *cell;
-
-	if (list_length(sources) > MAX_SOURCES)
-		return NIL;
-	foreach(cell, sources)
-		if (can_see(reference, lfirst(cell)))
-			groups = lappend(groups, list_make1(lfirst(cell)));
-	foreach(cell, scope->joins)
-	{
-		const JoinClause *join = lfirst(cell);
-
-		if (!own || (join != own && join->first >= own->first && join->end <= own->end))
-			groups = unite(groups, list_nth(scope->sources, join->first),
-						   list_nth(scope->sources, join->end - 1));
-	}
-	foreach(cell, first_references(mistake->outline))
-	{
-		const Reference *other = lfirst(cell);
-
-		if (other->scope == scope && other->join == own && other->counterpart &&
-			other != reference && other->counterpart != reference && is_sound(mistake, other) &&
-			is_sound(mistake, other->counterpart))
-			groups =
-				unite(groups, source_of(mistake, other), source_of(mistake, other->counterpart));
-	}
-	return groups;
-}
-
-static Sides
-sides_of(Mistake *mistake, const Reference *reference)
-{
-	List *groups = joined_groups(mistake, reference);
-
-	return (Sides){group_of(groups, source_of(mistake, reference)),
-				   group_of(groups, source_of(mistake, reference->counterpart))};
-}
-
-Sight
-sight_in_place_of(Mistake *mistake, const Reference *reference)
-{
-	const Reference *counterpart = reference->counterpart;
-	const Source *opposite = counterpart ? source_of(mistake, counterpart) : NULL;
-	const Source *source = opposite ? source_of(mistake, reference) : NULL;
-	List *own_side = source ? sides_of(mistake, reference).own : NIL;
-	Sight sight = sight_from(mistake, reference->scope, NULL);
-	List *columns = sight.columns;
-	ListCell *cell;
-
-	if (!opposite && !reference->join)
-		return sight;
-	sight.columns = NIL;
-	foreach(cell, columns)
-	{
-		const Visible *column = lfirst(cell);
-		bool is_same_column = opposite && OidIsValid(opposite->relid) &&
-							  column->source->relid == opposite->relid &&
-							  same_letters(column->name, counterpart->column);
-
-		CHECK_FOR_INTERRUPTS();
-		if (column->source != opposite && !is_same_column && can_see(reference, column->source) &&
-			(!source || list_member_ptr(own_side, column->source)))
-			sight.columns = lappend(sight.columns, lfirst(cell));
-	}
-	return sight;
+	foreach(cell, stops)
+		if (strcmp(((Stop *) lfirst(cell))->alias, alias) == 0)
+			return true;
+	return false;
 }
 
 /* "named" is the one of the Sources that the query asked for, or NULL. */
 static List *
-stops_at(const Mistake *mistake, List *sources, const Source *named, const char *hint)
+stops_at(const Mistake *mistake, const Scope *scope, List *sources, const Source *named,
+		 const char *hint)
 {
 	List *stops = NIL;
 	ListCell *cell;
 
-	foreach(cell, list_length(sources) > MAX_SOURCES ? NIL : sources)
+	foreach(cell, list_length(sources) > MAX_JOINED_SOURCES ? NIL : sources)
 	{
 		const Source *source = lfirst(cell);
+		Stop *stop = source->is_missing ? NULL : stop_at(mistake, source, hint);
+
+		if (!stop)
+			continue;
+		stop->is_named = source == named;
+		stops = lappend(stops, stop);
+	}
+	foreach(cell, mistake->additions)
+	{
+		const Addition *added = lfirst(cell);
 		Stop *stop;
 
-		if (!list_member_oid(mistake->relations, source->relid) || source->column_aliases)
+		if (added->scope != scope || !has_stop_called(stops, added->anchor))
 			continue;
-		stop = make_stop(source->relid, source->alias);
+		stop = make_stop(added->relid, added->alias);
 		stop->hint = hint;
-		stop->is_named = source == named;
+		stop->is_optional = added->is_optional;
 		stops = lappend(stops, stop);
 	}
 	return stops;
@@ -178,141 +101,45 @@ search_paths(Mistake *mistake, List *starts, List *goals)
 {
 	if (!starts || !goals || ++mistake->key_searches > MAX_SEARCHES)
 		return NIL;
-	if (!mistake->keys)
-		mistake->keys = read_key_map(mistake->policy);
-	return best_paths(mistake->keys, starts, goals);
+	return best_paths(key_map(mistake), starts, goals);
 }
 
-/* Where a path's words are to go. */
-typedef struct Place
-{
-	Mistake *mistake;
-	const Scope *scope;
-	const JoinClause *join; /* whose condition it replaces; NULL for none, or one in WHERE */
-} Place;
-
-static const char *
-alias_of(const Place *place, const Stop *stop)
-{
-	const char *name = stop->alias ? NULL : get_rel_name(stop->relid);
-	const char *alias = name;
-
-	for (int i = 2; alias && sight_from(place->mistake, place->scope, alias).sources; i++)
-		alias = psprintf("%s%d", name, i);
-	return alias ? alias : stop->alias ? stop->alias : "t";
-}
-
+/* The words for some paths.  Of several, the model will choose one, so only their end is sure. */
 static char *
-from_item(const Place *place, const Stop *stop)
+tell(const Place *place, List *paths)
 {
-	const char *name = get_rel_name(stop->relid);
-	const char *alias = alias_of(place, stop);
-
-	if (!name || strcmp(name, alias) == 0)
-		return relation_display_name(stop->relid);
-	return psprintf("%s %s", relation_display_name(stop->relid), quote_identifier(alias));
-}
-
-static void
-append_condition(StringInfo text, const Place *place, const Hop *hop)
-{
-	ListCell *from;
-	ListCell *to;
-
-	forboth(from, hop->from_columns, to, hop->to_columns)
-		appendStringInfo(
-			text, "%s%s = %s", from == list_head(hop->from_columns) ? "" : " AND ",
-			quote_qualified_identifier(alias_of(place, hop->to), ((Column *) lfirst(to))->name),
-			quote_qualified_identifier(alias_of(place, hop->from),
-									   ((Column *) lfirst(from))->name));
-}
-
-/* For a FROM clause of commas, or a condition in WHERE. */
-static char *
-path_as_conditions(const Place *place, const JoinPath *path)
-{
-	List *added = NIL;
-	StringInfoData text;
+	const JoinPath *path = linitial(paths);
+	const char *anchor = ((Hop *) linitial(path->hops))->from->alias;
 	ListCell *cell;
 
-	initStringInfo(&text);
-	foreach(cell, path->hops)
+	foreach(cell, list_length(paths) > 1 ? list_make1(llast(path->hops)) : path->hops)
 	{
-		const Hop *hop = lfirst(cell);
+		const Stop *stop = ((Hop *) lfirst(cell))->to;
+		Addition *added;
 
-		if (!hop->to->alias)
-			added = lappend(added, from_item(place, hop->to));
-		appendStringInfoString(&text, text.len ? " AND " : "");
-		append_condition(&text, place, hop);
-	}
-	return added ? psprintf("%s, with %s added to FROM", text.data,
-							join_words(added, "and", MAX_PATH_BYTES))
-				 : text.data;
-}
-
-static char *
-path_as_joins(const Place *place, const JoinPath *path)
-{
-	bool is_outer = place->join && place->join->syntax->jointype == JOIN_LEFT;
-	StringInfoData text;
-	ListCell *cell;
-
-	initStringInfo(&text);
-	foreach(cell, path->hops)
-	{
-		const Hop *hop = lfirst(cell);
-
-		appendStringInfo(&text, "%s%sJOIN %s ON ", text.len ? " " : "", is_outer ? "LEFT " : "",
-						 from_item(place, hop->to));
-		append_condition(&text, place, hop);
-	}
-	return text.data;
-}
-
-/* The names without a qualifier that the path's new relations would make ambiguous. */
-static List *
-names_to_qualify(const Place *place, const JoinPath *path, List *names)
-{
-	Sight sight = sight_from(place->mistake, place->scope, NULL);
-	ListCell *hop;
-	ListCell *cell;
-
-	foreach(cell, first_references(place->mistake->outline))
-	{
-		const Reference *reference = lfirst(cell);
-
-		if (reference->scope != place->scope || reference->qualifier || !reference->column ||
-			!nearest_columns(&sight, reference->column, UNLIKE_NOT_AT_ALL))
+		if (stop->alias || reader_of(place, stop))
 			continue;
-		foreach(hop, path->hops)
-		{
-			const Stop *stop = ((Hop *) lfirst(hop))->to;
-
-			if (!stop->alias && get_attnum(stop->relid, reference->column) > 0)
-				names = with_word(names, quote_identifier(reference->column));
-		}
+		added = palloc(sizeof(Addition));
+		*added = (Addition){place->scope, anchor, alias_at_place(place, stop), stop->relid,
+							place->type != JOIN_INNER};
+		place->mistake->additions = lappend(place->mistake->additions, added);
 	}
-	return names;
+	return paths_in_words(place, paths);
 }
 
-static char *
-paths_in_words(const Place *place, List *paths, bool as_joins)
+const char *
+alias_of_added(const Mistake *mistake, const Scope *scope, Oid relid)
 {
-	List *ways = NIL;
-	List *ambiguous = NIL;
 	ListCell *cell;
 
-	foreach(cell, paths)
+	foreach(cell, mistake->additions)
 	{
-		ways = with_word(ways, as_joins ? path_as_joins(place, lfirst(cell))
-										: path_as_conditions(place, lfirst(cell)));
-		ambiguous = names_to_qualify(place, lfirst(cell), ambiguous);
+		const Addition *added = lfirst(cell);
+
+		if (added->scope == scope && added->relid == relid)
+			return added->alias;
 	}
-	return psprintf(
-		"%s%s%s%s", list_length(ways) > 1 ? "whichever is meant of " : "",
-		join_words(ways, "or else", MAX_PATH_BYTES),
-		((JoinPath *) linitial(paths))->fans_out ? ", which can pair many rows with many" : "",
-		ambiguous ? psprintf(", and then qualify %s", join_words(ambiguous, "and", 100)) : "");
+	return NULL;
 }
 
 /* Whether some path adds a relation. */
@@ -327,44 +154,97 @@ has_detour(List *paths)
 	return false;
 }
 
+/* A detour needs one relation to end at, and a side of the join that it can go on. */
+static List *
+fitting_paths(const JoinClause *join, List *paths)
+{
+	if (join && has_detour(paths) &&
+		(join->middle != join->end - 1 || join->syntax->jointype == JOIN_FULL))
+		return NIL;
+	return paths;
+}
+
+static List *
+stops_on_side(Mistake *mistake, const Reference *reference, List *side)
+{
+	const Visible *column = column_named(mistake, reference);
+
+	return stops_at(mistake, reference->scope, side, source_of(mistake, reference),
+					column ? column->name : NULL);
+}
+
 /* The paths that could take the place of the equality with this left side. */
 static List *
 paths_in_place_of(Mistake *mistake, const Reference *left)
 {
-	const Reference *right = left->counterpart;
 	const JoinClause *join = left->join;
-	const Source *joined = join ? list_nth(left->scope->sources, join->end - 1) : NULL;
-	Sides sides = sides_of(mistake, right);
-	List *starts;
-	List *goals;
-	List *paths;
+	Sides sides = left->pairing == PAIRING_JOIN ? sides_of(mistake, left) : (Sides){NIL};
+	List *on_left;
+	List *on_right;
 
 	if (sides.own == sides.other)
 		return NIL;
-	starts = stops_at(mistake, sides.own, source_of(mistake, right), column_named(mistake, right));
-	goals = stops_at(mistake, sides.other, source_of(mistake, left), column_named(mistake, left));
+	on_left = stops_on_side(mistake, left, sides.own);
+	on_right = stops_on_side(mistake, left->counterpart, sides.other);
 
 	/* A path must end at the relation that the JOIN adds. */
-	paths = list_member_ptr(sides.own, joined) ? search_paths(mistake, goals, starts)
-											   : search_paths(mistake, starts, goals);
-	return join && has_detour(paths) && join->middle != join->end - 1 ? NIL : paths;
+	if (join && list_member_ptr(sides.other, list_nth(left->scope->sources, join->end - 1)))
+		return fitting_paths(join, search_paths(mistake, on_left, on_right));
+	return fitting_paths(join, search_paths(mistake, on_right, on_left));
+}
+
+static Place
+place_of(Mistake *mistake, const Reference *reference, List *paths)
+{
+	return (Place){mistake, reference->scope, reference->join && has_detour(paths),
+				   reference->join ? reference->join->syntax->jointype : JOIN_INNER};
+}
+
+/* The stop of the column that the reference names, with that as its hint; else NULL. */
+static Stop *
+stop_at_column(Mistake *mistake, const Reference *reference)
+{
+	const Visible *column = column_named(mistake, reference);
+
+	return column ? stop_at(mistake, column->source, column->name) : NULL;
 }
 
 const char *
 fix_join_condition(Mistake *mistake, const Reference *reference)
 {
-	const Place place = {mistake, reference->scope, reference->join};
-	const Reference *left = reference->is_value ? reference->counterpart : reference;
-	const Reference *right = left ? left->counterpart : NULL;
-	List *paths = right ? paths_in_place_of(mistake, left) : NIL;
-	bool as_joins = place.join && has_detour(paths);
+	const Reference *left = reference->is_right ? reference->counterpart : reference;
+	Stop *sound;
+	List *paths;
+	Place place;
 
+	if (reference->pairing != PAIRING_JOIN)
+		return NULL;
+
+	/* To match cities or amounts is not to follow a key. */
+	sound = stop_at_column(mistake, reference->counterpart);
+	paths =
+		!sound || hints_at_key(key_map(mistake), sound) ? paths_in_place_of(mistake, left) : NIL;
 	if (!paths)
 		return NULL;
-	mistake->settled = list_concat(mistake->settled, list_make2(unconstify(Reference *, left),
-																unconstify(Reference *, right)));
-	return psprintf("for %s%s = %s, follow the foreign keys: %s", as_joins ? "the join on " : "",
-					as_typed(left), as_typed(right), paths_in_words(&place, paths, as_joins));
+	place = place_of(mistake, left, paths);
+	mistake->settled =
+		list_concat(mistake->settled, list_make2(unconstify(Reference *, left), left->counterpart));
+	return psprintf("for %s%s = %s, follow the foreign keys: %s",
+					place.as_joins ? "the join on " : "", as_typed(left),
+					as_typed(left->counterpart), tell(&place, paths));
+}
+
+const Visible *
+key_opposite(Mistake *mistake, const Reference *reference)
+{
+	Stop *from = reference->pairing >= PAIRING_EQUAL && reference->qualifier
+					 ? stop_at_column(mistake, reference->counterpart)
+					 : NULL;
+	Stop *to = from ? stop_at(mistake, source_of(mistake, reference), NULL) : NULL;
+	const Column *column = to ? partner_in_key(key_map(mistake), from, to) : NULL;
+
+	return column ? column_in_sight(mistake, reference->scope, reference->qualifier, column->name)
+				  : NULL;
 }
 
 void
@@ -377,32 +257,33 @@ advise_on_mismatched_join(Mistake *mistake)
 	foreach(cell, first_references(mistake->outline))
 	{
 		const Reference *left = lfirst(cell);
-		const Place place = {mistake, left->scope, left->join};
 		List *paths;
+		Place place;
 
-		if (!left->counterpart || left->is_value || !left->parent ||
+		if (!left->counterpart || left->is_right || !left->parent || !IsA(left->parent, A_Expr) ||
 			((const A_Expr *) left->parent)->location != mistake->location)
 			continue;
 		paths = paths_in_place_of(mistake, left);
+		place = place_of(mistake, left, paths);
 		if (paths && !((JoinPath *) linitial(paths))->fans_out)
-			add_fix(mistake,
-					psprintf("the foreign keys join those tables by %s",
-							 paths_in_words(&place, paths, place.join && has_detour(paths))));
+			add_fix(mistake, psprintf("the foreign keys join those tables by %s",
+									  paths_in_words(&place, paths)));
 	}
 }
 
-/* True unless it is certain that none of the Sources has the column. */
+/* True unless it is certain that none of the Sources has the column, even as a denied one. */
 static bool
-may_have_column(Mistake *mistake, const Scope *scope, List *sources, const char *name)
+may_have_column(Mistake *mistake, List *sources, const char *name)
 {
 	ListCell *cell;
 
 	foreach(cell, sources)
 	{
-		const char *alias = ((Source *) lfirst(cell))->alias;
-		Sight own = alias ? sight_from(mistake, scope, alias) : (Sight){NIL};
+		const Source *source = lfirst(cell);
+		Sight own = sight_of(mistake, source);
 
-		if (!own.is_whole || nearest_columns(&own, name, UNLIKE_NOT_AT_ALL))
+		if (!own.is_whole || nearest_columns(&own, name, UNLIKE_NOT_AT_ALL) ||
+			(!source->column_aliases && get_attnum(source->relid, name) > 0))
 			return true;
 	}
 	return false;
@@ -414,19 +295,20 @@ fix_using(Mistake *mistake, const Scope *scope, const JoinClause *join, const ch
 	List *left =
 		list_copy_tail(list_truncate(list_copy(scope->sources), join->middle), join->first);
 	List *right = list_copy_tail(list_truncate(list_copy(scope->sources), join->end), join->middle);
-	bool is_on_left = may_have_column(mistake, scope, left, name);
+	bool is_on_left = may_have_column(mistake, left, name);
 	List *lacking = is_on_left ? right : left;
-	List *paths;
+	List *paths = NIL;
 
-	if (is_on_left && may_have_column(mistake, scope, right, name))
+	if (is_on_left && may_have_column(mistake, right, name))
 		return NULL;
-	paths = list_length(right) > 1 ? NIL
-								   : search_paths(mistake, stops_at(mistake, left, NULL, name),
-												  stops_at(mistake, right, NULL, name));
+	if (list_length(right) == 1)
+		paths =
+			fitting_paths(join, search_paths(mistake, stops_at(mistake, scope, left, NULL, name),
+											 stops_at(mistake, scope, right, NULL, name)));
 	if (paths)
 		return psprintf("for the join USING (%s), follow the foreign keys: %s",
 						quote_identifier(name),
-						paths_in_words(&(Place){mistake, scope, join}, paths, true));
+						tell(&(Place){mistake, scope, true, join->syntax->jointype}, paths));
 	return psprintf("USING needs %s on both sides, and %s lacks it, so name each side's column "
 					"with ON",
 					quote_identifier(name),
@@ -446,7 +328,7 @@ advise_on_using(Mistake *mistake)
 		const Scope *select = lfirst(scope);
 
 		CHECK_FOR_INTERRUPTS();
-		foreach(join, list_length(select->sources) > MAX_SOURCES ? NIL : select->joins)
+		foreach(join, list_length(select->sources) > MAX_JOINED_SOURCES ? NIL : select->joins)
 			foreach(name, ((JoinClause *) lfirst(join))->syntax->usingClause)
 			{
 				if (!has_room_for_fix(mistake) || ++examined > MAX_USING_EXAMINED)
@@ -459,7 +341,8 @@ advise_on_using(Mistake *mistake)
 const char *
 way_to_join(Mistake *mistake, const Reference *reference, List **relations)
 {
-	const Place place = {mistake, reference->scope};
+	const Scope *scope = reference->scope;
+	Place place = {mistake, scope, list_length(scope->select->fromClause) <= 1, JOIN_INNER};
 	const Source *named = reference->qualifier ? source_of(mistake, reference) : NULL;
 	List *goals = NIL;
 	List *paths;
@@ -467,20 +350,20 @@ way_to_join(Mistake *mistake, const Reference *reference, List **relations)
 	ListCell *cell;
 
 	/* In ON, the relation would have to be joined earlier than the words say. */
-	if (reference->join)
+	if (reference->join || is_in_doubt(reference))
 		return "";
 	foreach(cell, *relations)
 		goals = lappend(goals, make_stop(lfirst_oid(cell), NULL));
-	paths = search_paths(mistake, stops_at(mistake, place.scope->sources, named, NULL), goals);
-	if (!paths)
+	paths = search_paths(mistake, stops_at(mistake, scope, scope->sources, named, NULL), goals);
+
+	/* An inner join would drop the rows that an outer one has kept. */
+	foreach(cell, paths)
+		if (((Hop *) linitial(((JoinPath *) lfirst(cell))->hops))->from->is_optional)
+			place.type = JOIN_LEFT;
+	if (!paths || (place.type == JOIN_LEFT && !place.as_joins))
 		return "";
 
 	nearest = ((Hop *) llast(((JoinPath *) linitial(paths))->hops))->to->relid;
 	*relations = lcons_oid(nearest, list_delete_oid(*relations, nearest));
-	if (list_member_oid(mistake->joined, nearest))
-		return "";
-	mistake->joined = lappend_oid(mistake->joined, nearest);
-	if (list_length(place.scope->select->fromClause) > 1)
-		return psprintf(", on %s", paths_in_words(&place, paths, false));
-	return psprintf(", with %s", paths_in_words(&place, paths, true));
+	return psprintf(", %s %s", place.as_joins ? "with" : "on", tell(&place, paths));
 }

@@ -9,6 +9,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -20,15 +21,6 @@
 #include "diagnose/misnomers.h"
 #include "diagnose/resolve.h"
 #include "diagnose/visible.h"
-
-static const Visible *
-column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier, const char *name)
-{
-	Sight sight = sight_from(mistake, scope, qualifier);
-	List *columns = nearest_columns(&sight, name, UNLIKE_NOT_AT_ALL);
-
-	return columns ? linitial(columns) : NULL;
-}
 
 /* The parts of the reference as C strings in the text's own case, which matters in a JSON key. */
 static List *
@@ -131,10 +123,19 @@ contents_walker(Node *node, Contents *contents)
 
 		contents->needs_subquery |=
 			((FuncCall *) node)->over || (functions && get_func_retset(linitial_oid(functions)));
-		contents->has_aggregate |=
-			functions && get_func_prokind(linitial_oid(functions)) == PROKIND_AGGREGATE;
+		contents->has_aggregate |= functions && !((FuncCall *) node)->over &&
+								   get_func_prokind(linitial_oid(functions)) == PROKIND_AGGREGATE;
 	}
 	return raw_expression_tree_walker(node, contents_walker, contents);
+}
+
+bool
+has_aggregate(Node *expression)
+{
+	Contents contents = {false};
+
+	(void) contents_walker(expression, &contents);
+	return contents.has_aggregate;
 }
 
 static const char *
@@ -161,6 +162,57 @@ may_name_output(const Reference *reference)
 			IsA(reference->parent, GroupingSet) || IsA(reference->parent, RowExpr));
 }
 
+/* The name in the select list that ORDER BY could take, if it is nearer than "worst"; else NULL. */
+static const char *
+nearest_output(const Reference *reference, int worst)
+{
+	const SelectStmt *select = reference->scope->select;
+	const char *nearest = NULL;
+	ListCell *cell;
+
+	while (select->larg)
+		select = select->larg;
+	foreach(cell, select->targetList)
+	{
+		ResTarget *target = lfirst(cell);
+		const char *name = target->name ? target->name : FigureColname(target->val);
+		int distance = unlikeness(reference->column, name);
+
+		CHECK_FOR_INTERRUPTS();
+		if (distance < worst &&
+			(select != reference->scope->select || target->name || !IsA(target->val, ColumnRef)))
+		{
+			nearest = name;
+			worst = distance;
+		}
+	}
+	return nearest;
+}
+
+/* For ORDER BY and GROUP BY.  As is_no_column(). */
+static bool
+means_output(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
+{
+	Sight sight = sight_from(mistake, reference->scope, NULL);
+	bool is_set_operation = reference->scope->select->larg != NULL;
+	List *rivals = nearest_columns(&sight, reference->column, UNLIKE_BY_SLIPS);
+	const char *name;
+
+	if (!may_name_output(reference) || (reference->qualifier && !is_set_operation))
+		return false;
+	name = nearest_output(
+		reference, rivals ? unlikeness(reference->column, ((Visible *) linitial(rivals))->name)
+						  : UNLIKE_BY_SLIPS + 1);
+	if (name && (reference->qualifier || strcmp(name, reference->column) != 0) &&
+		(is_culprit || sight.is_whole))
+		*fix = psprintf("for %s write %s", as_typed(reference), quote_identifier(name));
+	else if (!name && is_set_operation && is_culprit)
+		*fix = psprintf("ORDER BY after a set operation takes only the result's own column names, "
+						"so for %s write one of those, or its position",
+						as_typed(reference));
+	return name || is_set_operation;
+}
+
 bool
 is_no_column(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
 {
@@ -176,79 +228,10 @@ is_no_column(Mistake *mistake, const Reference *reference, bool is_culprit, cons
 			*fix = fix_output_alias(reference, output);
 		return true;
 	}
+	if (means_output(mistake, reference, is_culprit, fix))
+		return true;
 	*fix = fix_dotted_path(mistake, reference);
 	if (!*fix && (is_culprit || sight_from(mistake, reference->scope, NULL).is_whole))
 		*fix = fix_bare_key(mistake, reference);
 	return *fix != NULL;
-}
-
-/* The first of the scope's sources that has what the reference names; or NULL. */
-static const Source *
-source_meant(Mistake *mistake, const Scope *scope, const Reference *reference)
-{
-	const Visible *column;
-
-	if (!reference->column)
-		return NULL;
-	column = column_in_sight(mistake, scope, reference->qualifier, reference->column);
-	return column && column->source->scope == scope ? column->source : NULL;
-}
-
-/* Whether the subquery is on the right of a join that keeps its unmatched rows. */
-static bool
-cannot_be_lateral(const Source *subquery)
-{
-	ListCell *cell;
-
-	foreach(cell, subquery->scope->joins)
-	{
-		const JoinClause *join = lfirst(cell);
-
-		if (subquery->position >= join->middle && subquery->position < join->end &&
-			(join->syntax->jointype == JOIN_RIGHT || join->syntax->jointype == JOIN_FULL))
-			return true;
-	}
-	return false;
-}
-
-/* For a reference in a subquery in FROM, to one of that subquery's neighbours. */
-static const char *
-fix_not_lateral(Mistake *mistake, const Reference *reference)
-{
-	ListCell *cell;
-
-	for (const Scope *inner = reference->scope; inner->outer; inner = inner->outer)
-		foreach(cell, inner->outer->sources)
-		{
-			const Source *subquery = lfirst(cell);
-			const Source *meant;
-
-			CHECK_FOR_INTERRUPTS();
-			if (subquery->select != inner->select || subquery->name || subquery->is_lateral)
-				continue;
-			meant = source_meant(mistake, inner->outer, reference);
-			if (meant && meant->position < subquery->position && !cannot_be_lateral(subquery))
-				return psprintf("put LATERAL before the subquery that reads %s",
-								as_typed(reference));
-		}
-	return NULL;
-}
-
-const char *
-fix_out_of_sight(Mistake *mistake, const Reference *reference)
-{
-	const Source *meant;
-
-	if (!reference->qualifier ||
-		!sight_from(mistake, reference->scope, reference->qualifier).sources)
-		return fix_not_lateral(mistake, reference);
-
-	/* A sketch's joins are too rough for this. */
-	meant = reference->syntax ? source_meant(mistake, reference->scope, reference) : NULL;
-	if (!meant || can_see(reference, meant))
-		return NULL;
-	if (meant->position < reference->join->first)
-		return psprintf("write CROSS JOIN for the commas in FROM, or ON cannot see %s",
-						quote_identifier(reference->qualifier));
-	return psprintf("join %s before the ON that uses it", quote_identifier(reference->qualifier));
 }

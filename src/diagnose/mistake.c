@@ -15,6 +15,7 @@
 #include "diagnose/habits.h"
 #include "diagnose/joins.h"
 #include "diagnose/mistake.h"
+#include "diagnose/qualifiers.h"
 #include "diagnose/references.h"
 #include "diagnose/sketch.h"
 #include "diagnose/syntax.h"
@@ -39,6 +40,7 @@ use_outline(Mistake *mistake, Outline *outline)
 {
 	mistake->outline = outline;
 	mistake->table_fixes = resolve_unknown_tables(mistake);
+	resolve_qualifiers(mistake);
 }
 
 static void
@@ -66,7 +68,6 @@ advise(Mistake *mistake, Check *check)
 	foreach(cell, mistake->table_fixes)
 		add_fix(mistake, lfirst(cell));
 	advise_on_columns(mistake);
-	advise_on_using(mistake);
 	foreach(cell, later)
 		add_fix(mistake, lfirst(cell));
 }

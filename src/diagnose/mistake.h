@@ -24,7 +24,7 @@ typedef struct Mistake
 	List *relations;  /* OIDs of the allowed relations that the text seems to name */
 	List *fixes;	  /* C strings that begin in lower case and have no full stop */
 
-	List *table_fixes; /* from resolve_unknown_tables(), until it is their turn */
+	List *table_fixes; /* for names in FROM and qualifiers, until it is their turn */
 	List *settled;	   /* the References that another problem or fix has dealt with */
 
 	/* Private to elsewhere.c */
@@ -33,7 +33,7 @@ typedef struct Mistake
 	/* Private to joins.c */
 	struct KeyMap *keys;
 	int key_searches;
-	List *joined; /* OIDs of the relations that a fix has told how to join */
+	List *additions; /* the relations that a fix has told how to join */
 
 	/* Private to visible.c */
 	NameMap *sights;  /* the Sights that were worked out, by scope and qualifier */

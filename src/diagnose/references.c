@@ -11,13 +11,14 @@
 #include "catalog/heap.h"
 #include "catalog/namespace.h"
 #include "commands/dbcommands.h"
+#include "common/string.h"
 #include "miscadmin.h"
+#include "parser/parse_coerce.h"
 #include "parser/parse_func.h"
 #include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "advice/offer.h"
 #include "advice/spelling.h"
 #include "advice/wording.h"
 #include "diagnose/elsewhere.h"
@@ -25,11 +26,13 @@
 #include "diagnose/habits.h"
 #include "diagnose/joins.h"
 #include "diagnose/misnomers.h"
+#include "diagnose/qualifiers.h"
 #include "diagnose/references.h"
+#include "diagnose/sides.h"
+#include "diagnose/subqueries.h"
 #include "diagnose/visible.h"
 
 #define MAX_CANDIDATES 4
-#define MAX_SUBQUERIES_EXAMINED 32
 
 /* The fix "for x write y", or NULL if none of the columns may be offered.  Frees the list. */
 static const char *
@@ -80,48 +83,46 @@ prefixed_columns(const Sight *own, const Reference *reference)
 	List *found = NIL;
 	ListCell *cell;
 
-	foreach(cell, reference->counterpart ? NIL : own->columns)
+	foreach(cell, reference->pairing >= PAIRING_EQUAL ? NIL : own->columns)
 	{
 		const Visible *column = lfirst(cell);
 		const char *table = column->source->name ? column->source->name->relname : "";
+		const char *singular =
+			pnstrdup(table, strlen(table) - (size_t) pg_str_endswith(table, "s"));
 
 		if (joins_to(table, reference->column, column->name) ||
+			joins_to(singular, reference->column, column->name) ||
 			joins_to(table, column->name, reference->column) ||
+			joins_to(singular, column->name, reference->column) ||
 			joins_to(reference->column, "name", column->name))
 			found = lappend(found, lfirst(cell));
 	}
 	return found;
 }
 
-static bool
-has_column_to_offer(const Sight *sight, const char *name)
+/*
+ * In an outer join, c.customer_id is better mended to c.id than to the o.customer_id that the
+ * query joins it to, which may be NULL.  The columns are those of other sources.
+ */
+static List *
+own_keys_for(Mistake *mistake, const Reference *reference, List *columns)
 {
-	List *columns = nearest_columns(sight, name, UNLIKE_NOT_AT_ALL);
-
-	return columns && !((Visible *) linitial(columns))->is_exposed;
-}
-
-static const char *
-offer_from_subquery(Mistake *mistake, const Reference *reference, const Sight *own)
-{
-	int examined = 0;
+	const Source *own = reference->qualifier ? source_of(mistake, reference) : NULL;
 	ListCell *cell;
 
-	foreach(cell, own->sources)
+	foreach(cell, own && list_length(columns) == 1 ? first_references(mistake->outline) : NIL)
 	{
-		const Scope *inner = scope_within(mistake->outline, lfirst(cell));
-		Sight inside;
+		const Reference *key = lfirst(cell);
+		const Visible *column;
 
-		if (!inner)
+		if (key->pairing != PAIRING_JOIN || key->scope != own->scope || key == reference ||
+			source_of(mistake, key) != own ||
+			column_named(mistake, key->counterpart) != linitial(columns))
 			continue;
-		if (++examined > MAX_SUBQUERIES_EXAMINED)
-			break;
-		inside = sight_from(mistake, inner, NULL);
-		if (has_column_to_offer(&inside, reference->column))
-			return psprintf("add %s to the select list of %s, and refer to it through that name",
-							quote_identifier(reference->column), source_name(lfirst(cell)));
+		if ((column = column_named(mistake, key)) || (column = key_opposite(mistake, key)))
+			return list_make1(unconstify(Visible *, column));
 	}
-	return NULL;
+	return columns;
 }
 
 /* "t has a, b and c", or NULL.  Columns like the name come first, in case the list is cut. */
@@ -155,58 +156,48 @@ list_real_columns(const Reference *reference, const Sight *own, int max_bytes)
 	return lists ? join_words(lists, "and", 1000) : NULL;
 }
 
-/* For a qualifier that is the name of an allowed relation which the query does not read. */
 static const char *
-offer_named_relation(Mistake *mistake, const Reference *reference)
+fix_unknown_qualifier(Mistake *mistake, const Reference *reference, const Sight *all)
 {
-	List *relations = relations_named_like(mistake->policy, reference->qualifier);
-	const char *name = list_length(relations) == 1 ? get_rel_name(linitial_oid(relations)) : NULL;
-	const char *way;
+	const char *fix = offer_from_cte(mistake, reference);
 
-	if (!name || strcmp(name, reference->qualifier) != 0)
-		return NULL;
-	way = way_to_join(mistake, reference, &relations);
-	return psprintf("join %s in the FROM clause before using its columns%s",
-					relation_display_name(linitial_oid(relations)), way);
-}
-
-/* The fix for a qualifier that names nothing in FROM, or NULL. */
-static const char *
-fix_qualifier(Mistake *mistake, const Reference *reference, const Sight *all)
-{
-	List *aliases = NIL;
-	const char *fix;
-	ListCell *cell;
-
-	foreach(cell, all->sources)
+	if (!fix && reference->column)
 	{
-		const Source *source = lfirst(cell);
+		Sight meant = sight_for_qualifier(mistake, reference, *all);
 
-		if (!source->alias)
-			continue;
-		if (source->name && strcmp(source->name->relname, reference->qualifier) == 0)
-			return psprintf("refer to %s by its alias %s", quote_identifier(reference->qualifier),
-							quote_identifier(source->alias));
-		aliases = lappend(aliases, unconstify(char *, quote_identifier(source->alias)));
+		fix = offer(reference, all, nearest_columns(&meant, reference->column, UNLIKE_IN_CASE));
+		if (!fix)
+			fix = offer_from_subquery(mistake, reference, all);
 	}
-	fix = offer_named_relation(mistake, reference);
-	if (!fix && reference->column)
-		fix = offer(reference, all, nearest_columns(all, reference->column, UNLIKE_IN_CASE));
-	if (!fix && reference->column)
-		fix = offer_from_subquery(mistake, reference, all);
-	if (!fix && aliases)
-		fix = psprintf("this FROM clause has no %s, so join it, or use %s",
-					   quote_identifier(reference->qualifier), join_words(aliases, "or", 200));
-	if (!fix && !all->sources)
-		fix = psprintf("give this SELECT a FROM clause that names %s",
-					   quote_identifier(reference->qualifier));
-	return fix;
+	return fix ? fix : fix_qualifier(reference, all);
 }
 
+/* Whether a name in double quotes stands where a string could. */
 static bool
-is_quoted(const Mistake *mistake, const Reference *reference)
+may_be_string(Mistake *mistake, const Reference *reference, const Sight *own)
 {
-	return !reference->qualifier && mistake->text[reference->location] == '"';
+	const Visible *compared =
+		reference->counterpart ? column_named(mistake, reference->counterpart) : NULL;
+
+	if (reference->qualifier || !reference->is_value || mistake->text[reference->location] != '"')
+		return false;
+	return !compared || TypeCategory(compared->type) != TYPCATEGORY_NUMERIC ||
+		   !nearest_columns(own, reference->column, UNLIKE_BY_ONE_SLIP);
+}
+
+/* For one side of an equality.  A slip of the pen says more of what is meant than a key does. */
+static const char *
+fix_equality(Mistake *mistake, const Reference *reference, const Sight *own, const Sight *all)
+{
+	const char *fix =
+		offer(reference, all, nearest_columns(own, reference->column, UNLIKE_BY_ONE_SLIP));
+	const Visible *key;
+
+	if (!fix)
+		fix = fix_join_condition(mistake, reference);
+	if (!fix && (key = key_opposite(mistake, reference)) != NULL)
+		fix = offer(reference, all, list_make1(unconstify(Visible *, key)));
+	return fix;
 }
 
 /* The last resort.  "thorough" is as for fix_unknown(). */
@@ -237,6 +228,8 @@ fix_unknown(Mistake *mistake, const Reference *reference, const Sight *own, bool
 {
 	const char *name = reference->column;
 	Sight all = sight_from(mistake, reference->scope, NULL);
+	Sight near;
+	bool is_string;
 	const char *fix;
 
 	if (all.is_cut || own->is_cut)
@@ -246,25 +239,32 @@ fix_unknown(Mistake *mistake, const Reference *reference, const Sight *own, bool
 	if ((thorough || all.is_whole) && (fix = fix_out_of_sight(mistake, reference)) != NULL)
 		return fix;
 
-	all = sight_in_place_of(mistake, reference);
+	all = sight_in_place_of(mistake, reference, all);
 	if (reference->qualifier && !own->sources)
-		return thorough || all.is_whole ? fix_qualifier(mistake, reference, &all) : NULL;
+		return thorough || all.is_whole ? fix_unknown_qualifier(mistake, reference, &all) : NULL;
 	if (!name || (!thorough &&
 				  (!own->is_whole || !own->sources || SystemAttributeByName(name) ||
 				   (!reference->qualifier && sight_from(mistake, reference->scope, name).sources))))
 		return NULL;
 
-	if ((fix = offer(reference, &all, nearest_columns(own, name, UNLIKE_IN_CASE))) ||
-		(fix = fix_join_condition(mistake, reference)) ||
-		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_IN_CASE))) ||
+	near = sight_in_place_of(mistake, reference, *own);
+	is_string = may_be_string(mistake, reference, &near);
+	if ((fix = offer(reference, &all, nearest_columns(&near, name, UNLIKE_IN_CASE))) ||
+		(fix = reference->qualifier || is_string ? NULL : offer_from_cte(mistake, reference)) ||
+		(fix = reference->pairing < PAIRING_EQUAL || is_string
+				   ? NULL
+				   : fix_equality(mistake, reference, &near, &all)) ||
+		(fix = offer(
+			 reference, &all,
+			 own_keys_for(mistake, reference, nearest_columns(&all, name, UNLIKE_IN_CASE)))) ||
 		(fix = habit_fix(HABIT_WORD, name)))
 		return fix;
-	if (is_quoted(mistake, reference) && reference->is_value)
+	if (is_string)
 		return psprintf("write a string in single quotes, %s, as double quotes name a column",
 						quote_literal_cstr(name));
 	if ((fix = offer_from_subquery(mistake, reference, own)) ||
-		(fix = offer(reference, &all, nearest_columns(own, name, UNLIKE_BY_ONE_SLIP))) ||
-		(fix = offer(reference, &all, prefixed_columns(own, reference))) ||
+		(fix = offer(reference, &all, nearest_columns(&near, name, UNLIKE_BY_ONE_SLIP))) ||
+		(fix = offer(reference, &all, prefixed_columns(&near, reference))) ||
 		(fix = offer_other_relation(mistake, reference)) ||
 		(fix = offer(reference, &all, nearest_columns(&all, name, UNLIKE_BY_SLIPS))))
 		return fix;
@@ -407,13 +407,30 @@ advise_on_reference(Mistake *mistake, const Reference *reference, bool thorough,
 	const char *fix;
 	bool mends_join;
 
-	if (list_member_ptr(mistake->settled, reference) || (is_repeat && !reference->counterpart))
+	if (list_member_ptr(mistake->settled, reference) ||
+		(is_repeat && reference->pairing != PAIRING_JOIN))
 		return advised;
 	fix = fix_reference(mistake, reference, thorough);
 	mends_join = list_member_ptr(mistake->settled, reference);
 	if (mends_join || !is_repeat)
 		add_fix(mistake, fix);
 	return fix && !mends_join ? lappend(advised, spelling) : advised;
+}
+
+static List *
+advise_on_others(Mistake *mistake, bool in_joins, List *advised)
+{
+	ListCell *cell;
+
+	foreach(cell, first_references(mistake->outline))
+	{
+		const Reference *reference = lfirst(cell);
+
+		if (has_room_for_fix(mistake) && reference->column && reference->scope->sources &&
+			(reference->join != NULL) == in_joins)
+			advised = advise_on_reference(mistake, reference, false, advised);
+	}
+	return advised;
 }
 
 void
@@ -429,11 +446,9 @@ advise_on_columns(Mistake *mistake)
 			advised = advise_on_reference(mistake, lfirst(cell), true, advised);
 	}
 
-	foreach(cell, first_references(mistake->outline))
-	{
-		const Reference *reference = lfirst(cell);
-
-		if (has_room_for_fix(mistake) && reference->column && reference->scope->sources)
-			advised = advise_on_reference(mistake, reference, false, advised);
-	}
+	/* FROM comes first, as the rest can use the relations that its fixes add. */
+	advised = advise_on_others(mistake, true, advised);
+	advise_on_using(mistake);
+	advise_on_missing_sources(mistake);
+	(void) advise_on_others(mistake, false, advised);
 }

@@ -159,6 +159,19 @@ add_source(Outline *outline, const List *terms, int i)
 	outline->sources = lappend(outline->sources, source);
 }
 
+/* Two SELECTs can give one alias to different relations. */
+static bool
+shares_alias(const Outline *outline, const Source *source)
+{
+	ListCell *cell;
+
+	foreach(cell, outline->sources)
+		if (goes_by(lfirst(cell), source->alias) &&
+			((Source *) lfirst(cell))->relid != source->relid)
+			return true;
+	return false;
+}
+
 /* The aliases that surely mean the source that has them, as Strings. */
 static List *
 plain_aliases(const Outline *outline, const List *terms)
@@ -167,7 +180,8 @@ plain_aliases(const Outline *outline, const List *terms)
 	ListCell *cell;
 
 	foreach(cell, outline->sources)
-		if (!names_subquery(terms, ((Source *) lfirst(cell))->alias))
+		if (!names_subquery(terms, ((Source *) lfirst(cell))->alias) &&
+			!shares_alias(outline, lfirst(cell)))
 			aliases = lappend(aliases, makeString(pstrdup(((Source *) lfirst(cell))->alias)));
 	return aliases;
 }
@@ -195,6 +209,14 @@ reference_at(const Outline *outline, const List *terms, int i, const JoinClause 
 	return reference;
 }
 
+/* For the equality whose left side is this term. */
+static bool
+is_beside_or(const List *terms, int left)
+{
+	return is_word(terms, left - 1, "or") || is_word(terms, left - 1, "not") ||
+		   is_word(terms, left + 3, "or");
+}
+
 /* The other side of an equality is listed in its own turn, if it is sure enough. */
 static void
 add_reference(Outline *outline, const List *terms, int i, const JoinClause *join)
@@ -206,7 +228,9 @@ add_reference(Outline *outline, const List *terms, int i, const JoinClause *join
 	{
 		reference->counterpart = reference_at(outline, terms, i + 2 * side, join);
 		reference->counterpart->counterpart = reference;
-		(side < 0 ? reference : reference->counterpart)->is_value = true;
+		reference->pairing = reference->counterpart->pairing =
+			join && !is_beside_or(terms, i - 1 + side) ? PAIRING_JOIN : PAIRING_EQUAL;
+		(side < 0 ? reference : reference->counterpart)->is_right = true;
 	}
 	outline->references = lappend(outline->references, reference);
 }
@@ -229,10 +253,13 @@ add_join(Outline *outline, const List *terms, int i, int first)
 	JoinExpr *syntax = makeNode(JoinExpr);
 	JoinClause *join = palloc(sizeof(JoinClause));
 	int end = list_length(outline->sources);
+	int kind = i - 2 - is_word(terms, i - 2, "outer");
 
-	syntax->jointype =
-		is_word(terms, i - 2 - is_word(terms, i - 2, "outer"), "left") ? JOIN_LEFT : JOIN_INNER;
-	*join = (JoinClause){syntax, first, end - 1, end};
+	syntax->jointype = is_word(terms, kind, "left")	   ? JOIN_LEFT
+					   : is_word(terms, kind, "right") ? JOIN_RIGHT
+					   : is_word(terms, kind, "full")  ? JOIN_FULL
+													   : JOIN_INNER;
+	*join = (JoinClause){syntax, first, end - 1, end, is_word(terms, kind, "cross")};
 	scope->joins = lappend(scope->joins, join);
 	return join;
 }
@@ -265,6 +292,30 @@ add_sources(Outline *outline, const List *terms)
 	return joins;
 }
 
+/* Whether the text has a second SELECT, or a comma in its FROM clause. */
+static bool
+has_several_froms(const List *terms)
+{
+	static const char *const after_from[] = {"where", "group", "order", "limit", NULL};
+	bool is_in_from = false;
+	int selects = 0;
+	int depth = 0;
+
+	for (int i = 0; i < list_length(terms); i++)
+	{
+		char sign = term_at(terms, i)->sign;
+
+		depth += (sign == '(') - (sign == ')');
+		selects += is_word(terms, i, "select");
+		if (depth == 0 &&
+			(is_word(terms, i, "from") || name_is_listed(word_at(terms, i), after_from)))
+			is_in_from = is_word(terms, i, "from");
+		if (selects > 1 || (is_in_from && depth == 0 && sign == ','))
+			return true;
+	}
+	return false;
+}
+
 Outline *
 sketch_of(const char *text)
 {
@@ -282,7 +333,8 @@ sketch_of(const char *text)
 	if (text[length])
 		terms = list_delete_last(terms);
 	joins = add_sources(outline, terms);
-	scope->sources = outline->sources;
+	scope->sources = list_copy(outline->sources);
+	scope->is_rough = has_several_froms(terms);
 	aliases = plain_aliases(outline, terms);
 
 	for (int i = 0; i < list_length(terms); i++)

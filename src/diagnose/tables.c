@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "advice/offer.h"
+#include "advice/paths.h"
 #include "advice/replacement.h"
 #include "advice/spelling.h"
 #include "advice/wording.h"
@@ -24,22 +25,14 @@
 #define MAX_SOURCES_EXAMINED 64
 #define MAX_CTES_EXAMINED 200
 
-static bool
-lies_within(const Scope *scope, const void *select)
-{
-	while (scope && scope->select != select)
-		scope = scope->outer;
-	return scope != NULL;
-}
-
-/* Whether the CTE belongs to the WITH of this scope, or of one around it. */
-static bool
-is_defined_around(const Scope *scope, const CommonTableExpr *cte)
+/* The CTE's WITH, if it is that of this scope or of one around it; else NULL. */
+static const WithClause *
+with_around(const Scope *scope, const CommonTableExpr *cte)
 {
 	for (; scope; scope = scope->outer)
 		if (scope->select->withClause && list_member_ptr(scope->select->withClause->ctes, cte))
-			return true;
-	return false;
+			return scope->select->withClause;
+	return NULL;
 }
 
 /* The CTE that is spelled most like the source, if it is less unlike than "rival"; else NULL. */
@@ -61,13 +54,15 @@ nearest_cte(const Outline *outline, const Source *source, int rival)
 			continue;
 
 		/* Only the later half of a UNION can read its own CTE. */
-		if (lies_within(source->scope, select))
+		if (is_inside(source->scope, select))
 		{
-			if (distance == UNLIKE_NOT_AT_ALL && distance < rival && !source->name->schemaname &&
-				select->op == SETOP_UNION && lies_within(source->scope, select->rarg))
+			if (distance <= UNLIKE_BY_ONE_SLIP && distance < rival && !source->name->schemaname &&
+				select->op == SETOP_UNION && is_inside(source->scope, select->rarg))
 				return cte;
 		}
-		else if (distance < rival)
+		/* A later one is often made from this one, and named after what this one reads. */
+		else if (distance < rival &&
+				 (cte->location < source->location || distance <= UNLIKE_BY_ONE_SLIP))
 		{
 			nearest = cte;
 			rival = distance;
@@ -77,25 +72,26 @@ nearest_cte(const Outline *outline, const Source *source, int rival)
 }
 
 static const char *
-use_cte(Source *source, const CommonTableExpr *cte)
+use_cte(const Outline *outline, Source *source, const CommonTableExpr *cte)
 {
 	const char *typed = quote_qualified_identifier(source->name->schemaname, source->name->relname);
 	const char *name = quote_identifier(cte->ctename);
-	const char *respelling =
-		strcmp(typed, name) == 0
-			? ""
-			: psprintf("for %s write %s, which is the query's own", typed, name);
+	const char *respelling = strcmp(typed, name) == 0
+								 ? ""
+								 : psprintf("for %s write %s, which is the query's own%s", typed,
+											name, rename_source(outline, source, cte->ctename));
+	const WithClause *with = with_around(source->scope, cte);
 	const char *move = "";
 
 	source->select = (SelectStmt *) cte->ctequery;
 	if (!source->column_aliases)
 		source->column_aliases = cte->aliascolnames;
 
-	if (lies_within(source->scope, cte->ctequery))
-		return psprintf("write WITH RECURSIVE, as %s reads itself", name);
-	if (!is_defined_around(source->scope, cte))
+	if (!with)
 		move = psprintf("define %s in a WITH at the start of the whole query", name);
-	else if (cte->location > source->location)
+	else if (!with->recursive && is_inside(source->scope, cte->ctequery))
+		move = psprintf("write WITH RECURSIVE, as %s reads itself", name);
+	else if (!with->recursive && cte->location > source->location)
 		move = psprintf("in WITH, define %s before the queries that read it", name);
 	if (!*respelling && !*move)
 		return NULL;
@@ -115,7 +111,7 @@ fix_alias_as_table(const Outline *outline, const Source *source)
 
 		if (foreach_current_index(cell) == MAX_SOURCES_EXAMINED)
 			break;
-		if (!goes_by(other, source->name->relname) || lies_within(source->scope, other->select))
+		if (!goes_by(other, source->name->relname) || is_inside(source->scope, other->select))
 			continue;
 		if (other->select && !other->name)
 			return psprintf("%s is only a subquery's alias, so to read it again define it first, "
@@ -171,6 +167,30 @@ fittest(const Mistake *mistake, const Source *source, List *relations)
 	return best;
 }
 
+/* For a table that the model has invented to link two others, as product_categories. */
+static const char *
+fix_invented_link(const Mistake *mistake, const Source *source, const char *typed, Oid alike)
+{
+	List *before = NIL;
+	List *after = NIL;
+	const char *keys;
+	ListCell *cell;
+
+	foreach(cell, list_truncate(list_copy(source->scope->sources), MAX_SOURCES_EXAMINED))
+	{
+		const Source *other = lfirst(cell);
+		List **side = other->position < source->position ? &before : &after;
+
+		*side = lappend_oid(*side, other->relid);
+	}
+	if (!list_member_oid(before, alike) && !list_member_oid(after, alike))
+		return NULL;
+	keys = keys_between(mistake->policy, before, after);
+	return keys ? psprintf("there is no %s, so join the other tables by the foreign keys, %s",
+						   typed, keys)
+				: psprintf("there is no %s, so %s", typed, offer_relations(mistake->policy, NIL));
+}
+
 /* "alike" are the allowed relations that are spelled most like it. */
 static const char *
 resolve(const Mistake *mistake, Source *source, List *alike)
@@ -179,21 +199,29 @@ resolve(const Mistake *mistake, Source *source, List *alike)
 	const char *nearest = alike ? get_rel_name(linitial_oid(alike)) : NULL;
 	int distance = nearest ? unlikeness(source->name->relname, nearest) : MAX_UNLIKENESS + 1;
 	const CommonTableExpr *cte = nearest_cte(mistake->outline, source, distance);
+	List *substitutes;
 	const char *fix;
 
 	if (cte)
-		return use_cte(source, cte);
+		return use_cte(mistake->outline, source, cte);
 	if (distance > UNLIKE_IN_CASE && ((fix = fix_alias_as_table(mistake->outline, source)) ||
 									  (fix = habit_fix(HABIT_RELATION, typed))))
 		return fix;
 	if (source->location < 0 && distance > UNLIKE_BY_ONE_SLIP)
 		return NULL;
 
-	alike = fittest(mistake, source, alike);
+	substitutes = substitutes_named_like(mistake->policy, source->name->relname,
+										 Min(distance - 1, UNLIKE_BY_ONE_SLIP));
+	if (!substitutes && alike && distance > UNLIKE_BY_SLIPS &&
+		(fix = fix_invented_link(mistake, source, typed, linitial_oid(alike))) != NULL)
+		return fix;
+
+	alike = fittest(mistake, source, substitutes ? substitutes : alike);
 	if (list_length(alike) == 1)
 		source->relid = linitial_oid(alike);
-	return psprintf("for %s, %s%s", typed, offer_relations(mistake->policy, alike),
-					alias_to_keep(mistake->outline, source, alike));
+	return psprintf(
+		"for %s, %s%s", typed, offer_relations(mistake->policy, alike),
+		rename_source(mistake->outline, source, alike ? get_rel_name(linitial_oid(alike)) : NULL));
 }
 
 List *

@@ -191,7 +191,7 @@ add_other_columns(Mistake *mistake, const Source *source, int depth, Columns *co
 				   column && !source->select->larg ? column->type : InvalidOid,
 				   column && column->is_exposed);
 	}
-	columns->is_whole = own.is_whole && own.list;
+	columns->is_whole = own.is_whole && own.list && !source->has_more_columns;
 }
 
 static const Columns *
@@ -268,6 +268,30 @@ sight_from(Mistake *mistake, const Scope *scope, const char *qualifier)
 		*sight = look_from(mistake, scope, qualifier);
 	}
 	return *sight;
+}
+
+Sight
+sight_of(Mistake *mistake, const Source *source)
+{
+	const Columns *columns = source_columns(mistake, source, 0);
+
+	return (Sight){columns->list, list_make1(unconstify(Source *, source)), columns->is_whole};
+}
+
+void
+forget_sights(Mistake *mistake)
+{
+	mistake->sights = mistake->columns = NULL;
+	mistake->columns_made = 0;
+}
+
+const Visible *
+column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier, const char *name)
+{
+	Sight sight = sight_from(mistake, scope, qualifier);
+	List *columns = nearest_columns(&sight, name, UNLIKE_NOT_AT_ALL);
+
+	return columns ? linitial(columns) : NULL;
 }
 
 List *

@@ -33,6 +33,16 @@ typedef struct Sight
  */
 extern Sight sight_from(Mistake *mistake, const Scope *scope, const char *qualifier);
 
+/* Only this source's columns, wherever it stands.  As above. */
+extern Sight sight_of(Mistake *mistake, const Source *source);
+
+/* For when the outline's sources have changed. */
+extern void forget_sights(Mistake *mistake);
+
+/* The innermost column of just this name in what sight_from() gives; or NULL. */
+extern const Visible *column_in_sight(Mistake *mistake, const Scope *scope, const char *qualifier,
+									  const char *name);
+
 /* The Visibles that are spelled most like the name; NIL if their unlikeness() exceeds "worst". */
 extern List *nearest_columns(const Sight *sight, const char *name, int worst);
 

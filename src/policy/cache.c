@@ -368,3 +368,30 @@ policy_resolved(Policy *policy)
 	policy->resolved_at = changes;
 	return policy->resolved;
 }
+
+List *
+replaced_relations(const Policy *policy)
+{
+	HASH_SEQ_STATUS scan;
+	const NameEntry *entry;
+	List *entries = NIL;
+	List *relations = NIL;
+	ListCell *cell;
+
+	hash_seq_init(&scan, policy->by_name);
+	while ((entry = hash_seq_search(&scan)) != NULL)
+		for (const PolicyRule *rule = entry->rules; rule; rule = rule->next)
+			if (rule->use_instead)
+				entries = lappend(entries, unconstify(NameKey *, &entry->key));
+	foreach(cell, entries)
+	{
+		const NameKey *key = lfirst(cell);
+		Oid relid =
+			get_relname_relid(NameStr(key->name), get_namespace_oid(NameStr(key->schema), true));
+
+		CHECK_FOR_INTERRUPTS();
+		if (OidIsValid(relid))
+			relations = lappend_oid(relations, relid);
+	}
+	return relations;
+}

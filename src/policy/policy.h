@@ -127,6 +127,9 @@ extern const RelationVerdict *parent_that_opens(Policy *policy, Oid relid);
 /* The relation that a deny rule's use_instead names, allowed or not; invalid if there is none. */
 extern Oid substitute_for(const RelationVerdict *verdict);
 
+/* The OIDs of the relations that a deny rule with use_instead names without a wildcard. */
+extern List *replaced_relations(const Policy *policy);
+
 /* The denied data that a relation shows, as a view or a parent can. */
 typedef struct Exposure
 {
