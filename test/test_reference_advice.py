@@ -161,7 +161,8 @@ SELECT number FROM (SELECT * FROM cards) s
 SELECT 1 FROM cards WHERE EXISTS (SELECT FROM orders WHERE status = number)
 + it lacks number
 SELECT number FROM card
-+ use public.cards_v instead; there is no number
++ use public.cards_v instead; it lacks number
+- rooms
 SELECT brand FROM dbo.cards
 + use public.cards_v instead
 

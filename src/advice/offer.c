@@ -110,25 +110,25 @@ relations_named_like(Policy *policy, const char *name)
 	return nearest_relations(policy, name, false);
 }
 
-List *
-substitutes_named_like(Policy *policy, const char *name, int worst)
+Oid
+replaced_named_like(Policy *policy, const char *name, int worst)
 {
-	List *substitutes = NIL;
+	Oid nearest = InvalidOid;
 	ListCell *cell;
 
 	foreach(cell, replaced_relations(policy))
 	{
 		const char *denied = get_rel_name(lfirst_oid(cell));
-		Oid substitute;
+		int distance = denied ? unlikeness(name, denied) : worst + 1;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!denied || unlikeness(name, denied) > worst)
+		if (distance > worst ||
+			!is_allowed(policy, substitute_for(relation_verdict(policy, lfirst_oid(cell)))))
 			continue;
-		substitute = substitute_for(relation_verdict(policy, lfirst_oid(cell)));
-		if (is_allowed(policy, substitute))
-			substitutes = list_append_unique_oid(substitutes, substitute);
+		nearest = lfirst_oid(cell);
+		worst = distance - 1;
 	}
-	return substitutes;
+	return nearest;
 }
 
 bool

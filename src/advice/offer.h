@@ -29,8 +29,9 @@ extern bool is_allowed(Policy *policy, Oid relid);
 /* For a name that does not exist: the OIDs of the allowed relations spelled most like it. */
 extern List *relations_named_like(Policy *policy, const char *name);
 
-/* The allowed use_instead of each denied relation whose unlikeness() is at most "worst". */
-extern List *substitutes_named_like(Policy *policy, const char *name, int worst);
+/* The same for one denied relation with an allowed use_instead; invalid if none is within "worst".
+ */
+extern Oid replaced_named_like(Policy *policy, const char *name, int worst);
 
 /* The substitute that the policy names, or else an allowed parent, or else as above.  May be NIL.
  */

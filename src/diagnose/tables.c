@@ -191,15 +191,30 @@ fix_invented_link(const Mistake *mistake, const Source *source, const char *type
 				: psprintf("there is no %s, so %s", typed, offer_relations(mistake->policy, NIL));
 }
 
+/* The fix that the denied relation would have got, had the source spelled it right. */
+static const char *
+use_substitute(Mistake *mistake, Source *source, Oid denied)
+{
+	Problem refusal = {.code = PROBLEM_RELATION_NOT_ALLOWED, .relid = denied};
+	Replacement replacement;
+
+	source->relid = denied;
+	refusal.fix = advise_other_relation(mistake->policy, relation_verdict(mistake->policy, denied));
+	replacement = explain_replacement(mistake->policy, mistake->outline, &refusal);
+	source->relid = replacement.relid;
+	mistake->settled = list_concat(mistake->settled, replacement.lacking);
+	return refusal.fix;
+}
+
 /* "alike" are the allowed relations that are spelled most like it. */
 static const char *
-resolve(const Mistake *mistake, Source *source, List *alike)
+resolve(Mistake *mistake, Source *source, List *alike)
 {
 	const char *typed = quote_qualified_identifier(source->name->schemaname, source->name->relname);
 	const char *nearest = alike ? get_rel_name(linitial_oid(alike)) : NULL;
 	int distance = nearest ? unlikeness(source->name->relname, nearest) : MAX_UNLIKENESS + 1;
 	const CommonTableExpr *cte = nearest_cte(mistake->outline, source, distance);
-	List *substitutes;
+	Oid denied;
 	const char *fix;
 
 	if (cte)
@@ -210,13 +225,15 @@ resolve(const Mistake *mistake, Source *source, List *alike)
 	if (source->location < 0 && distance > UNLIKE_BY_ONE_SLIP)
 		return NULL;
 
-	substitutes = substitutes_named_like(mistake->policy, source->name->relname,
-										 Min(distance - 1, UNLIKE_BY_ONE_SLIP));
-	if (!substitutes && alike && distance > UNLIKE_BY_SLIPS &&
+	denied = replaced_named_like(mistake->policy, source->name->relname,
+								 Min(distance - 1, UNLIKE_BY_ONE_SLIP));
+	if (OidIsValid(denied))
+		return psprintf("for %s, %s", typed, use_substitute(mistake, source, denied));
+	if (alike && distance > UNLIKE_BY_SLIPS &&
 		(fix = fix_invented_link(mistake, source, typed, linitial_oid(alike))) != NULL)
 		return fix;
 
-	alike = fittest(mistake, source, substitutes ? substitutes : alike);
+	alike = fittest(mistake, source, alike);
 	if (list_length(alike) == 1)
 		source->relid = linitial_oid(alike);
 	return psprintf(
