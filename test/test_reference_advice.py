@@ -38,6 +38,8 @@ SELECT 1 FROM customers c, payments p WHERE NOT p.customer_id = c.id
 - foreign keys
 SELECT 1 FROM customers a JOIN customers b ON b.parent_id = a.id
 - orders
+SELECT 1 FROM orders o JOIN payments p ON p.id = o.payment
++ keys: p.order_id = o.id
 SELECT 1 FROM employees e JOIN employees m ON e.boss = m.id
 + keys: m.id = e.manager_id
 SELECT 1 FROM orders o JOIN payments p ON p.status = o.status AND p.ord = o.id
@@ -120,6 +122,8 @@ WITH RECURSIVE tree AS (SELECT 1 AS i UNION SELECT i FROM tre) SELECT * FROM tre
 - RECURSIVE
 WITH RECURSIVE t AS (SELECT 1 AS i UNION SELECT i FROM t) SEARCH DEPTH FIRST BY i SET place SELECT x.i, place FROM t
 - place
+SELECT 1 FROM (SELECT 1 FROM orders WHERE customer_id = c.id) s, customers c
++ LATERAL before the subquery that reads c.id, and move that after public.customers
 SELECT s.name FROM (SELECT name AS n FROM customers) s
 + write s.n
 SELECT s.total FROM (SELECT id FROM orders) s

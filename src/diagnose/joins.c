@@ -209,21 +209,28 @@ stop_at_column(Mistake *mistake, const Reference *reference)
 	return column ? stop_at(mistake, column->source, column->name) : NULL;
 }
 
+/* False if this side of an equality shows that it is to match cities or amounts, say. */
+static bool
+seeks_key(Mistake *mistake, const Reference *side)
+{
+	Stop *stop = stop_at_column(mistake, side);
+	size_t length = strlen(side->column);
+
+	return !stop || (length >= 2 && is_bare_id(side->column + length - 2)) ||
+		   hints_at_key(key_map(mistake), stop);
+}
+
 const char *
 fix_join_condition(Mistake *mistake, const Reference *reference)
 {
 	const Reference *left = reference->is_right ? reference->counterpart : reference;
-	Stop *sound;
 	List *paths;
 	Place place;
 
 	if (reference->pairing != PAIRING_JOIN)
 		return NULL;
 
-	/* To match cities or amounts is not to follow a key. */
-	sound = stop_at_column(mistake, reference->counterpart);
-	paths =
-		!sound || hints_at_key(key_map(mistake), sound) ? paths_in_place_of(mistake, left) : NIL;
+	paths = seeks_key(mistake, reference->counterpart) ? paths_in_place_of(mistake, left) : NIL;
 	if (!paths)
 		return NULL;
 	place = place_of(mistake, left, paths);

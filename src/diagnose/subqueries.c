@@ -58,9 +58,12 @@ fix_not_lateral(Mistake *mistake, const Reference *reference)
 			if (subquery->select != inner->select || subquery->name || subquery->is_lateral)
 				continue;
 			meant = source_meant(mistake, inner->outer, reference);
-			if (meant && meant->position < subquery->position && !cannot_be_lateral(subquery))
-				return psprintf("put LATERAL before the subquery that reads %s",
-								as_typed(reference));
+			if (!meant || meant == subquery || cannot_be_lateral(subquery))
+				continue;
+			return psprintf("put LATERAL before the subquery that reads %s%s", as_typed(reference),
+							meant->position < subquery->position
+								? ""
+								: psprintf(", and move that after %s", source_name(meant)));
 		}
 	return NULL;
 }
