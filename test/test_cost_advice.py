@@ -71,6 +71,17 @@ CREATE TABLE public.second_half PARTITION OF shop.halves DEFAULT;
 INSERT INTO shop.halves SELECT * FROM shop.monthly ORDER BY day;
 CREATE INDEX ON shop.halves (day);
 CREATE TABLE shop.visits AS SELECT date '2019-03-01' + g AS day FROM generate_series(1, 100) g;
+
+-- One value, or none, fills most of the rows.
+CREATE TABLE shop.skewed AS
+SELECT CASE WHEN g > 500 THEN 0 ELSE g END AS state, CASE WHEN g <= 500 THEN date '2020-01-01' + g END AS closed,
+       CASE WHEN g > 500 THEN 'infinity' ELSE date '2020-01-01' + g END AS until
+FROM generate_series(1, 50000) g;
+CREATE INDEX ON shop.skewed (state);
+CREATE INDEX ON shop.skewed (closed);
+CREATE INDEX ON shop.skewed (until);
+CREATE TABLE shop.documents AS SELECT jsonb_build_object('n', g) AS body FROM generate_series(1, 50000) g;
+CREATE INDEX ON shop.documents USING gin (body);
 ANALYZE;
 
 CREATE TABLE shop.fresh WITH (autovacuum_enabled = off) AS TABLE shop.events;
@@ -144,7 +155,33 @@ def test_no_range_is_offered_that_could_mean_something_else(agent):
         "date_trunc('month', at) = '2024-03-15'",
         "extract(year FROM at) = 2024 AND extract(dow FROM at) = 1",
     ]:
-        assert offered_filter(agent, condition) == "at >= 'start' AND at < 'end'"
+        message = refusal(agent, f"SELECT count(*) FROM shop.events WHERE {condition}").message
+        assert "keep that filter" in message
+        assert example_in(message) == "at >= 'start' AND at < 'end'"
+
+
+def test_no_bound_is_an_hour_that_the_clocks_showed_twice(agent):
+    agent.execute("SET timezone = 'America/New_York'")
+    for test in "= '2023-11-05 00:00'", "= '2023-11-05 01:00-04'", "> '2023-11-05 01:00-04'":
+        assert offered_filter(agent, f"date_trunc('hour', at) {test}") == "at >= 'start' AND at < 'end'"
+    for condition in "date_trunc('hour', at) = '2023-11-05 02:00'", "at::date = '2023-11-05'":
+        assert "'start'" not in offered_filter(agent, condition)
+
+
+def test_a_date_is_not_compared_with_an_hour(agent):
+    query = "SELECT count(*) FROM shop.spike WHERE date_trunc('hour', day) > '2021-09-01 10:00'"
+    assert example_in(refusal(agent, query).message) == "day >= '2021-09-02'"
+
+
+def test_a_column_that_is_held_to_one_value_is_not_offered(agent):
+    query = "SELECT count(*) FROM shop.skewed WHERE state = 0 AND closed IS NULL AND until = 'infinity'"
+    assert "is enough by itself" in refusal(agent, query).message
+
+
+def test_an_index_for_other_operators_is_not_given_up_on(agent):
+    query = "SELECT count(*) FROM shop.documents"
+    assert refusal(agent, query).message.endswith("; filter on its indexed column body.")
+    assert value(agent, query + """ WHERE body @> '{"n": 1}'""") == 1
 
 
 @pytest.mark.parametrize(
@@ -204,7 +241,9 @@ def test_a_table_that_is_read_twice_needs_the_filter_twice(agent):
     message = refusal(agent, query.format("true", "true")).message
     assert "wherever the query reads it" in message
     assert value(agent, query.format(example_in(message), example_in(message))) > 0
-    assert "fits" not in refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+    message = refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+    assert "fits" not in message
+    assert "each time with its own values" in message
 
 
 def test_a_union_in_a_view_is_filtered_on_the_views_column(agent):

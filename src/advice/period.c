@@ -95,6 +95,28 @@ moment_as_constant(Timestamp moment, Oid type)
 	return makeConst(type, -1, InvalidOid, get_typlen(type), value, false, get_typbyval(type));
 }
 
+static Timestamp
+on_the_clock(TimestampTz instant)
+{
+	return DatumGetTimestamp(
+		DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant)));
+}
+
+bool
+is_ambiguous(Timestamp moment)
+{
+	TimestampTz later;
+	int64 put_back;
+
+	if (TIMESTAMP_NOT_FINITE(moment))
+		return false;
+
+	/* Of two such instants, the server takes the later. */
+	later = DatumGetTimestampTz(moment_as_constant(moment, TIMESTAMPTZOID)->constvalue);
+	put_back = on_the_clock(later - USECS_PER_DAY) + USECS_PER_DAY - moment;
+	return put_back > 0 && on_the_clock(later - put_back) == moment;
+}
+
 char *
 moment_text(Timestamp moment)
 {

@@ -42,12 +42,14 @@ extern Timestamp round_up(Timestamp moment, const TimeUnit *unit);
 
 extern Period overlap_of(Period a, Period b);
 
-/* False unless the value is a date or timestamp whose year has four digits.  "type" is no domain.
- */
+/* False unless it is a date or timestamp whose year has four digits.  "type" is no domain. */
 extern bool moment_of(Datum value, Oid type, Timestamp *moment);
 
 /* The other way round. */
 extern Const *moment_as_constant(Timestamp moment, Oid type);
+
+/* Whether the clocks were put back over the moment, so that they showed it twice. */
+extern bool is_ambiguous(Timestamp moment);
 
 /* In ISO style, without quotes, and without the time at midnight. */
 extern char *moment_text(Timestamp moment);

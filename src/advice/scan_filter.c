@@ -233,8 +233,10 @@ static bool
 compared_moment(const Comparison *comparison, Timestamp *moment)
 {
 	const Const *value = as_constant(comparison->value);
+	Oid type = value ? getBaseType(value->consttype) : InvalidOid;
 
-	return value && moment_of(value->constvalue, getBaseType(value->consttype), moment);
+	return value && moment_of(value->constvalue, type, moment) &&
+		   !(type == TIMESTAMPTZOID && is_ambiguous(*moment));
 }
 
 /* Narrows the period by a comparison of the column, cut to "unit" if that is not NULL. */
@@ -290,6 +292,26 @@ equivalent_period(List *comparisons)
 	return period;
 }
 
+/* With bounds that mean the same as literals of the type, or else ALL_TIME. */
+static Period
+period_for_type(Period period, Oid type)
+{
+	const TimeUnit *day = time_unit("day");
+
+	if (type == DATEOID)
+		return (Period){round_up(period.start, day), round_up(period.end, day)};
+	if (type == TIMESTAMPTZOID && (is_ambiguous(period.start) || is_ambiguous(period.end)))
+		return ALL_TIME;
+	return period;
+}
+
+static bool
+asks_for_null(Node *condition, const ColumnSearch *search)
+{
+	return IsA(condition, NullTest) && ((NullTest *) condition)->nulltesttype == IS_NULL &&
+		   is_column((Node *) ((NullTest *) condition)->arg, search);
+}
+
 static ColumnUse
 use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search)
 {
@@ -301,7 +323,7 @@ use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search
 }
 
 ScanFilter
-find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
+find_scan_filter(Scan *scan, AttrNumber column, Oid type, bool evaluate)
 {
 	ColumnSearch search = {scan, column};
 	ScanFilter filter = {.period = ALL_TIME};
@@ -309,6 +331,7 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 	List *wrapped_in_view = NIL;
 	ListCell *cell;
 
+	type = getBaseType(type);
 	foreach(cell, list_concat_copy(own_conditions(&scan->plan), scan->plan.qual))
 	{
 		Node *condition = lfirst(cell);
@@ -316,6 +339,7 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 		ColumnUse use;
 
 		filter.is_scattered |= is_orclause(condition) && uses_column(condition, &search);
+		filter.is_pinned |= asks_for_null(condition, &search);
 		if (!comparison)
 			continue;
 		if (evaluate)
@@ -325,15 +349,16 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 
 		if (is_column(comparison->operand, &search))
 		{
-			bool is_day = getBaseType(exprType(comparison->operand)) == DATEOID;
 			Timestamp moment;
 
 			filter.is_scattered |= !IsA(condition, OpExpr);
 			if (!as_constant(comparison->value))
 				filter.is_vague = true;
+			else if (strcmp(comparison->operator, "=") == 0)
+				filter.is_pinned = true;
 			else if (compared_moment(comparison, &moment))
 				(void) narrow_period(&filter.period, comparison->operator, moment,
-									 is_day ? time_unit("day") : NULL);
+									 type == DATEOID ? time_unit("day") : NULL);
 		}
 		else if (use == USE_NONE)
 			wrapped_in_view = lappend(wrapped_in_view, comparison);
@@ -345,7 +370,7 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 		}
 	}
 
-	filter.equivalent = equivalent_period(wrapped);
+	filter.equivalent = period_for_type(equivalent_period(wrapped), type);
 	filter.is_vague |= wrapped && is_all_time(filter.equivalent);
 	filter.period = overlap_of(overlap_of(filter.period, filter.equivalent),
 							   equivalent_period(wrapped_in_view));

@@ -29,14 +29,16 @@ typedef struct ScanFilter
 	Period period;	   /* what all the conditions leave, a view's included, as far as is known */
 	bool is_vague;	   /* one of them has bounds that are not known */
 	bool is_scattered; /* an OR or a list picks values here and there */
+	bool is_pinned;	   /* to one value or to NULL, so that a further filter keeps all or nothing */
 } ScanFilter;
 
 /*
  * Looks at the scan's own conditions and its index's.  "column" is an attribute number of
- * the scanned table.  With "evaluate", a value such as current_date - 7 is worked out, which
- * runs its functions as the planner did.  Reads the catalogs, and can raise an error.
+ * the scanned table, and "type" its type.  With "evaluate", a value such as current_date - 7 is
+ * worked out, which runs its functions as the planner did.  Reads the catalogs, and can raise
+ * an error.
  */
-extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, bool evaluate);
+extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, Oid type, bool evaluate);
 
 /* By which a comparison is known both in the plan and in the query; -1 for anything else. */
 extern int condition_location(const Node *condition);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -91,6 +92,16 @@ try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate,
 		shows_dates ? describe_dates(&dates) : "", length, period_condition(name, fit.example));
 }
 
+/* An index on an array, a range, a jsonb or the like is for operators other than "=". */
+static bool
+is_found_by_equality(Oid type)
+{
+	TYPCATEGORY category = TypeCategory(type);
+
+	return category != TYPCATEGORY_ARRAY && category != TYPCATEGORY_RANGE &&
+		   (category != TYPCATEGORY_USER || getBaseType(type) == UUIDOID);
+}
+
 static void
 try_candidate(const Refused *refused, const TableScans *scans, Candidate *candidate)
 {
@@ -98,17 +109,23 @@ try_candidate(const Refused *refused, const TableScans *scans, Candidate *candid
 	bool is_repeated = is_read_repeatedly(refused->trials, column->relid);
 
 	/* A trial gives each use the same filter, but these may ask for periods of their own. */
-	const Trials *trials =
-		is_repeated && candidate->filter.use != USE_NONE ? NULL : refused->trials;
+	bool may_differ = is_repeated && candidate->filter.use != USE_NONE;
+	const Trials *trials = may_differ ? NULL : refused->trials;
 
 	candidate->example = "";
-	if (is_date_type(column->type))
+
+	/* A trial would contradict the filter that is there, and so cost nothing. */
+	if (candidate->filter.is_pinned)
+		candidate->outcome = OUTCOME_TOO_COSTLY;
+	else if (is_date_type(column->type))
 		try_dates(refused, scans, candidate, trials);
-	else if (trials)
+	else if (trials && is_found_by_equality(column->type))
 		candidate->outcome = try_value(trials, column, typical_value(scans->parts, column),
 									   candidate->filter.replaced);
 	if (is_repeated)
-		candidate->example = psprintf(" wherever the query reads it%s", candidate->example);
+		candidate->example =
+			psprintf(" wherever the query reads it%s%s",
+					 may_differ ? ", each time with its own values" : "", candidate->example);
 }
 
 /* Whether the query's own filter on the column is what went wrong. */
@@ -135,7 +152,7 @@ candidates_among(const Refused *refused, const TableScans *scans, List *columns)
 		*candidate =
 			(Candidate){column, find_scan_filter(scans->biggest,
 												 get_attnum(scans->biggest_relid, column->stored),
-												 refused->trials != NULL)};
+												 column->type, refused->trials != NULL)};
 		if (is_to_blame(candidate))
 			blamed = lappend(blamed, candidate);
 		else
@@ -187,28 +204,41 @@ filter_for_view(const Refused *refused, const TableScans *scans, Oid view)
 					quote_identifier(chosen->column->column));
 }
 
+/* How the bare column is to be compared, where a filter has it inside an expression. */
+static const char *
+manner_of_comparison(const Candidate *candidate)
+{
+	if (!is_all_time(candidate->filter.equivalent))
+		return "with a range";
+
+	/* No range stands for a day of the week, and 'ana' is not the value that lower() made it. */
+	return is_date_type(candidate->column->type)
+			   ? "with a range, and keep that filter unless the range selects the same rows"
+			   : "with values that select the same rows";
+}
+
 static PlanAdvice
 advise_filter(const Candidate *candidate)
 {
 	const Narrowing *column = candidate->column;
 	const char *name = relation_display_name(column->relid);
-	const char *range = is_date_type(column->type) ? " with a range" : "";
+	const char *manner = manner_of_comparison(candidate);
 
 	switch (is_to_blame(candidate) ? candidate->filter.use : USE_NONE)
 	{
 		case USE_WRAPPED:
-			return (PlanAdvice){name,
-								psprintf(", because the filter on %s wraps the %s in a cast or "
-										 "function, so every row is read",
-										 name, column_phrase(column)),
-								psprintf("compare the bare column%s%s", range, candidate->example)};
+			return (PlanAdvice){
+				name,
+				psprintf(", because the filter on %s wraps the %s in a cast or "
+						 "function, so every row is read",
+						 name, column_phrase(column)),
+				psprintf("compare the bare column %s%s", manner, candidate->example)};
 		case USE_COMPUTED:
 			return (PlanAdvice){
 				name,
 				psprintf(", because the filter on %s is on a computed column, so every row is read",
 						 name),
-				psprintf("instead compare its %s%s%s", column_phrase(column), range,
-						 candidate->example)};
+				psprintf("compare its %s %s%s", column_phrase(column), manner, candidate->example)};
 		case USE_BARE:
 			return (PlanAdvice){
 				name, psprintf(", because the period that it reads from %s is too long", name),
