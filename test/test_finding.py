@@ -1,6 +1,7 @@
 """guard.search and guard.describe's sample values: what they must not show, and where they must still work."""
 
 import itertools
+import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
@@ -118,6 +119,7 @@ SAMPLES = {
     "denied child": (INHERITS + "SELECT guard.deny('llm_agent', 'raw.child')", "t", ""),
     "owner without the grant": (RAW_VIEW + "ALTER VIEW app.v OWNER TO owner", "v", ""),
     "no grant": ("REVOKE SELECT ON app.t FROM llm_agent", "t", ""),
+    "no use of the schema": ("REVOKE USAGE ON SCHEMA app FROM llm_agent", "t", ""),
     "grant on one column": (
         "REVOKE SELECT ON app.t FROM llm_agent; GRANT SELECT (day) ON app.t TO llm_agent",
         "t",
@@ -154,6 +156,22 @@ def test_statistics_are_shown_only_for_what_the_role_reads_whole(ask, name, stri
     assert f" app.{relation}\n" in text
     signs = {"city": "Recife", "day": "2020-02-0", "rows": "\n  about "}
     assert " ".join(what for what, sign in signs.items() if sign in text) == expected
+
+
+def test_a_blocked_role_gets_no_values(ask):
+    text = ask("ALTER ROLE llm_agent SET guard.mode = block", "describe('app.t', true)")
+    assert text.startswith("Sample values are left out, as no query may run for now.\ntable app.t\n")
+    assert not re.search("Recife|2020", text)
+
+
+def test_a_role_over_its_quota_gets_no_values(server, dba):
+    dba.execute(
+        "CREATE ROLE thrifty LOGIN IN ROLE llm_agent; ALTER ROLE thrifty SET guard.quota_rows = 1; ANALYZE app.t"
+    )
+    agent = server.connect("thrifty")
+    assert "Recife" in value(agent, "SELECT guard.describe('t', true)")
+    agent.execute("SELECT id FROM app.t LIMIT 1")
+    assert "Recife" not in value(agent, "SELECT guard.describe('t', true)")
 
 
 def test_partitions_are_merged(ask):
@@ -310,12 +328,38 @@ def test_a_value_that_is_no_text_spoils_nothing(server, dba, encoding, byte):
         assert "[values include: 'good']" in value(agent, "SELECT guard.describe('t', true)")
 
 
-def test_a_bad_pattern_can_be_repaired(server):
+def test_what_the_clients_encoding_lacks_spoils_nothing(server, dba):
+    dba.execute("CREATE DATABASE wide TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
+    server.psql(
+        """CREATE EXTENSION guard; CREATE TABLE t (city text CHECK (city IN ('São Paulo', '東京')));
+           COMMENT ON TABLE t IS '東 cities'; INSERT INTO t VALUES ('São Paulo'), ('東京');
+           ANALYZE t; SELECT guard.allow('llm_agent', 't')""",
+        dbname="wide",
+    )
+    with server.connect("llm_agent", "wide", client_encoding="LATIN1") as agent:
+        assert "  city text [values include: 'São Paulo']\n" in value(agent, "SELECT guard.describe('t', true)")
+        assert "-- \\u6771 cities\n" in value(agent, "SELECT guard.search('city')")
+
+
+def test_a_comment_is_cut_between_characters_in_sql_ascii(server, dba):
+    dba.execute("CREATE DATABASE bytes TEMPLATE template0 ENCODING 'SQL_ASCII' LOCALE 'C'")
+    server.psql(
+        f"""CREATE EXTENSION guard; CREATE TABLE t (city text); COMMENT ON TABLE t IS '{"é" * 300}';
+            SELECT guard.allow('llm_agent', 't')""",
+        dbname="bytes",
+    )
+    with server.connect("llm_agent", "bytes", client_encoding="UTF8") as agent:
+        for call in "search('city')", "describe()":
+            assert "éé...\n" in value(agent, f"SELECT guard.{call}")
+
+
+@pytest.mark.parametrize("pattern", ["order lines", "{schema}.{table}"])
+def test_a_bad_pattern_can_be_repaired(server, pattern):
     agent = server.connect("llm_agent")
-    failure = attempt(agent, "pattern", "SELECT guard.describe('order lines')")
+    failure = attempt(agent, pattern, f"SELECT guard.describe('{pattern}')")
     assert (failure.sqlstate, failure.attempts_left) == ("42602", 1)
     assert "guard.search(" in failure.message
-    assert attempt(agent, "pattern", """SELECT guard.describe('"order lines"')""") is None
+    assert attempt(agent, pattern, """SELECT guard.describe('"order lines"')""") is None
 
 
 @pytest.mark.parametrize("pattern", ["t, p", ["t", "p"], ['"t"', "app.p"]])

@@ -16,6 +16,8 @@
 #include "agent/relation_text.h"
 #include "agent/signatures.h"
 #include "base/compat.h"
+#include "check/check.h"
+#include "session/mode.h"
 
 /* Past the first size only the relations' names are listed, and past the second only schemas. */
 #define MAX_DETAILED_BYTES (200 * 1024)
@@ -141,8 +143,7 @@ append_relations(StringInfo text, Policy *policy, List *relations, Detail wanted
 static int
 room_for_relations(const Limits *limits, int rules_bytes)
 {
-	/* The room is tested before each line is added, so leave enough for one more, and for a note.
-	 */
+	/* The room is tested before each line is added, so leave some for one more and a note. */
 	int reserve = rules_bytes + 6 * NAMEDATALEN;
 
 	if (limits->max_result_bytes == NO_LIMIT)
@@ -181,6 +182,14 @@ append_rules(StringInfo text, Policy *policy, const Limits *limits)
 					 functions ? ", and so are " : "", join_words(functions, "and", 2000));
 }
 
+/* Sample values are data, which a block or a spent quota must stop as it stops a query. */
+static bool
+is_cut_off(const Subject *subject)
+{
+	return mode_of(subject) == MODE_BLOCK || (guard_preloaded && subject->held.refuses &&
+											  subject->quotas.any && spent_quotas(subject) != NIL);
+}
+
 static Datum
 describe(FunctionCallInfo fcinfo, List *patterns, bool sample_values)
 {
@@ -204,6 +213,12 @@ describe(FunctionCallInfo fcinfo, List *patterns, bool sample_values)
 	if (relations && unmatched)
 		appendStringInfo(&text, "No allowed relation matches %s.\n",
 						 join_words(unmatched, "or", 300));
+
+	if (relations && sample_values && is_cut_off(subject))
+	{
+		appendStringInfoString(&text, "Sample values are left out, as no query may run for now.\n");
+		sample_values = false;
+	}
 
 	if (relations)
 		append_relations(&text, policy, relations,

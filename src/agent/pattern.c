@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "common/string.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -14,6 +13,7 @@
 #include "agent/pattern.h"
 #include "base/letters.h"
 #include "base/names.h"
+#include "base/subtransaction.h"
 #include "base/text.h"
 
 #define MAX_PATTERNS 200
@@ -81,14 +81,23 @@ parse_pattern_array(ArrayType *array, const char *other_way)
 	return patterns;
 }
 
+/* Replaces a C string by the array that it spells. */
+static void
+read_array(void *arg)
+{
+	Datum *value = arg;
+
+	*value = OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(*value), TEXTOID, -1);
+}
+
 List *
 parse_patterns(const char *list, const char *other_way)
 {
+	Datum value = CStringGetDatum(list);
+
 	/* A driver sends an array without its type, and the server then takes it for text. */
-	if (*list == '{' && pg_str_endswith(list, "}"))
-		return parse_pattern_array(
-			DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, (char *) list, TEXTOID, -1)),
-			other_way);
+	if (*list == '{' && try_in_subtransaction(read_array, &value) == NULL)
+		return parse_pattern_array(DatumGetArrayTypeP(value), other_way);
 	return add_list(NIL, list, other_way);
 }
 

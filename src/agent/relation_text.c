@@ -12,9 +12,12 @@
 #include "catalog/pg_attribute.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
+#include "catalog/pg_conversion.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_partitioned_table.h"
 #include "commands/comment.h"
+#include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -38,12 +41,46 @@
 #define MAX_VALUE_BYTES 80
 #define MAX_LIST_BYTES 1000
 
+/* One character that the client's encoding lacks would fail the whole answer. */
+static bool
+client_can_read(char *text)
+{
+	int server = GetDatabaseEncoding();
+	int client = pg_get_client_encoding();
+	int length = (int) strlen(text);
+	int room = length * MAX_CONVERSION_GROWTH + 1;
+	Oid conversion;
+
+	if (client == server || client == PG_SQL_ASCII || pg_is_ascii(text))
+		return true;
+	if (server == PG_SQL_ASCII)
+		return pg_verify_mbstr(client, text, length, true);
+	conversion = FindDefaultConversion(PG_CATALOG_NAMESPACE, server, client);
+	return OidIsValid(conversion) &&
+		   pg_do_encoding_conversion_buf(conversion, server, client, (unsigned char *) text, length,
+										 palloc(room), room, true) == length;
+}
+
+/* On one line, so that it cannot pass for a relation or a rule. */
+static char *
+comment_line(const char *comment, int max_bytes)
+{
+	int length = (int) strlen(comment);
+	int mark = (int) strlen("...");
+	char *line;
+
+	/* SQL_ASCII mostly holds UTF-8, which the server would cut inside a character. */
+	if (GetDatabaseEncoding() == PG_SQL_ASCII && length > max_bytes)
+		max_bytes = pg_encoding_mbcliplen(PG_UTF8, comment, length, max_bytes - mark) + mark;
+	line = on_one_line(shorten(comment, max_bytes));
+	return client_can_read(line) ? line : escape_non_ascii(line);
+}
+
 void
 append_comment(StringInfo text, const char *comment, int max_bytes)
 {
-	/* On one line, so that it cannot pass for a relation or a rule. */
 	if (comment)
-		appendStringInfo(text, " -- %s", on_one_line(shorten(comment, max_bytes)));
+		appendStringInfo(text, " -- %s", comment_line(comment, max_bytes));
 	appendStringInfoChar(text, '\n');
 }
 
@@ -79,16 +116,13 @@ append_brief_column(StringInfo text, Oid relid, const Column *column, int max_co
 
 /*
  * Adds the value as a query would write it.  One that is long or would break the line is left
- * out, since a part of it would match nothing.  So is one whose bytes the client would reject.
+ * out, since a part of it would match nothing.  So is one that the client cannot read.
  */
 static List *
 with_literal(List *literals, char *value, Oid type)
 {
-	int length = (int) strlen(value);
-
-	if (length > MAX_VALUE_BYTES || strcmp(on_one_line(value), value) != 0 ||
-		(GetDatabaseEncoding() == PG_SQL_ASCII &&
-		 !pg_verify_mbstr(pg_get_client_encoding(), value, length, true)))
+	if (strlen(value) > MAX_VALUE_BYTES || strcmp(on_one_line(value), value) != 0 ||
+		!client_can_read(value))
 		return literals;
 	if (is_plain_number(getBaseType(type)) && value[strspn(value, "-.0123456789")] == '\0')
 		return lappend(literals, value);

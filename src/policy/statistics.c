@@ -77,6 +77,14 @@ is_granted(const Layer *layer, AttrNumber column)
 									 &is_missing) == ACLCHECK_OK;
 }
 
+static bool
+may_use_schema(Oid role, Oid schema)
+{
+	return DatumGetBool(DirectFunctionCall3(has_schema_privilege_id_id, ObjectIdGetDatum(role),
+											ObjectIdGetDatum(schema),
+											CStringGetTextDatum("USAGE")));
+}
+
 /* The relation of which the query gives one row for each; else NULL. */
 static const RangeTblEntry *
 projected_relation(const Query *query)
@@ -195,6 +203,10 @@ visible_statistics(Policy *policy, Oid relid)
 		*layer = (Layer){relid, reader};
 		statistics->layers = lappend(statistics->layers, layer);
 		if (!class || !is_granted(layer, InvalidAttrNumber))
+			return NULL;
+
+		/* A view has its relations by OID, and needs no privilege on their schemas. */
+		if (layer == linitial(statistics->layers) && !may_use_schema(role, class->relnamespace))
 			return NULL;
 		if (class->relkind != RELKIND_VIEW)
 			return collect_tables(statistics, relid, with_children) && statistics->tables
