@@ -58,6 +58,18 @@ CREATE VIEW shop.numbered AS SELECT at, row_number() OVER (ORDER BY item) AS n F
 CREATE VIEW shop.merged AS SELECT day AS on_day FROM shop.spike UNION ALL SELECT day FROM shop.monthly;
 CREATE VIEW shop.weekdays AS SELECT item, at FROM shop.events WHERE extract(isodow FROM at) < 6;
 
+-- The planner puts these functions' bodies in the place of their calls.
+CREATE FUNCTION public.is_live(at timestamptz) RETURNS bool STABLE LANGUAGE sql AS $$SELECT at::date >= '2024-10-05'$$;
+CREATE FUNCTION public.next(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT n + 1';
+CREATE VIEW shop.live AS SELECT * FROM shop.events WHERE public.is_live(at);
+CREATE VIEW shop.outdone AS
+SELECT person_no AS id, (SELECT count(*) FROM public.people q WHERE q.score > public.next(p.score)) AS n
+FROM public.people p;
+CREATE TABLE shop.embargoed AS TABLE shop.events;
+CREATE INDEX ON shop.embargoed (at);
+ALTER TABLE shop.embargoed ENABLE ROW LEVEL SECURITY;
+CREATE POLICY live ON shop.embargoed USING (public.is_live(at));
+
 CREATE TABLE shop.secured AS TABLE shop.events;
 CREATE INDEX ON shop.secured (at);
 ALTER TABLE shop.secured ENABLE ROW LEVEL SECURITY;
@@ -286,7 +298,9 @@ def test_no_period_is_promised_where_none_would_fit(agent, query):
     assert "fits" not in message
 
 
-@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh"])
+@pytest.mark.parametrize(
+    "relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh", "live", "embargoed"]
+)
 def test_no_date_comes_from_hidden_values_or_from_nowhere(agent, relation):
     refused = refusal(agent, f"SELECT count(*) FROM shop.{relation}")
     assert refused.rules == {"cost_too_high"}
@@ -331,6 +345,7 @@ def test_not_exists_is_offered_for_nothing_else(agent, test):
     "query",
     [
         "SELECT sum(n) FROM shop.ranked",
+        "SELECT sum(n) FROM shop.outdone",
         "SELECT max(id * other) FROM shop.pairs",
         "SELECT max(other) FROM shop.pairs JOIN shop.people_v USING (id)",
     ],
@@ -353,8 +368,9 @@ def test_a_view_is_not_blamed_for_a_subquery_over_it(agent):
     assert "correlated subquery" in refusal(agent, query).message
 
 
-def test_a_views_own_filter_is_not_blamed(agent):
-    assert "reads too much of shop.weekdays" in refusal(agent, "SELECT count(*) FROM shop.weekdays").message
+@pytest.mark.parametrize("relation", ["shop.weekdays", "shop.live", "shop.embargoed"])
+def test_the_filter_of_a_view_or_a_policy_is_not_blamed(agent, relation):
+    assert f"reads too much of {relation}" in refusal(agent, f"SELECT count(*) FROM {relation}").message
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,13 @@
  *
  * The planner dissolves views, but two traces remain.  A stored expression has no
  * location in any text.  And what a plan scans keeps the alias that the view gave it.
+ *
+ * An SQL function that the planner inlines brings locations in its own body.  So where the
+ * query's tree is at hand, a node must also have its like at the same place in that.
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
@@ -19,33 +23,95 @@
 /* Views that each read another twice double the count at every level. */
 #define MAX_VIEW_ENTRIES 1000
 
+#define FINGERPRINTS (1 << 20)
+
+int
+condition_location(const Node *condition)
+{
+	if (IsA(condition, OpExpr))
+		return ((const OpExpr *) condition)->location;
+	if (IsA(condition, ScalarArrayOpExpr))
+		return ((const ScalarArrayOpExpr *) condition)->location;
+	return -1;
+}
+
+/* Unlike exprLocation(), never that of an argument. */
+static int
+own_location(const Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_Var:
+		case T_Const:
+		case T_Aggref:
+		case T_CaseExpr:
+		case T_CoalesceExpr:
+			return exprLocation(node);
+		case T_FuncExpr:
+			return ((const FuncExpr *) node)->location;
+		case T_CoerceViaIO:
+			return ((const CoerceViaIO *) node)->location;
+		case T_NullTest:
+			return ((const NullTest *) node)->location;
+		default:
+			return condition_location(node);
+	}
+}
+
+/* Of a node's place, kind and type; 0 if it has no place. */
+static int
+fingerprint_of(const Node *node)
+{
+	int location = own_location(node);
+	uint32 kind;
+
+	if (location <= 0)
+		return 0;
+	kind = hash_combine(murmurhash32(nodeTag(node)), exprType(node));
+	return (int) (murmurhash32(murmurhash32(kind) + location) % FINGERPRINTS) + 1;
+}
+
 static bool
-written_walker(Node *node, void *context)
+fingerprints_walker(Node *node, Bitmapset **fingerprints)
 {
 	CHECK_FOR_INTERRUPTS();
-	return node &&
-		   (exprLocation(node) > 0 || expression_tree_walker(node, written_walker, context));
+	if (!node)
+		return false;
+	*fingerprints = bms_add_member(*fingerprints, fingerprint_of(node));
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, fingerprints_walker, fingerprints, 0);
+	return expression_tree_walker(node, fingerprints_walker, fingerprints);
+}
+
+Bitmapset *
+fingerprints_of(Query *query)
+{
+	Bitmapset *fingerprints = NULL;
+
+	(void) fingerprints_walker((Node *) query, &fingerprints);
+	return fingerprints;
 }
 
 bool
-expression_is_written(Node *expression)
+expression_is_written(Node *expression, Bitmapset *written)
 {
-	return written_walker(expression, NULL);
-}
+	int fingerprint;
 
-static bool
-written_plan_walker(PlanState *node, void *context)
-{
-	return expression_is_written((Node *) node->plan->targetlist) ||
-		   expression_is_written((Node *) node->plan->qual) ||
-		   expression_is_written((Node *) own_conditions(node->plan)) ||
-		   planstate_tree_walker(node, written_plan_walker, context);
+	CHECK_FOR_INTERRUPTS();
+	if (!expression)
+		return false;
+	fingerprint = fingerprint_of(expression);
+	return (fingerprint && (!written || bms_is_member(fingerprint, written))) ||
+		   expression_tree_walker(expression, expression_is_written, written);
 }
 
 bool
-plan_is_written(PlanState *node)
+plan_is_written(PlanState *node, Bitmapset *written)
 {
-	return written_plan_walker(node, NULL);
+	return expression_is_written((Node *) node->plan->targetlist, written) ||
+		   expression_is_written((Node *) node->plan->qual, written) ||
+		   expression_is_written((Node *) own_conditions(node->plan), written) ||
+		   planstate_tree_walker(node, plan_is_written, written);
 }
 
 /* What a part of a plan reads. */

@@ -2,16 +2,25 @@
  * origin.h
  *		Tells the parts of a plan that the agent wrote from those that a view brought in.
  *
- * It goes by the plan alone, so it serves after a timeout too.
+ * The plan alone will do, so it serves after a timeout too.
  */
 #ifndef GUARD_ORIGIN_H
 #define GUARD_ORIGIN_H
 
 #include "nodes/execnodes.h"
 
-/* Whether any part of the expression, or of the plan, stands in the agent's text. */
-extern bool expression_is_written(Node *expression);
-extern bool plan_is_written(PlanState *node);
+/* By which a comparison is known both in the plan and in the query; -1 for anything else. */
+extern int condition_location(const Node *condition);
+
+/* By which the parts of a query, whose views are not expanded, are known in its plan. */
+extern Bitmapset *fingerprints_of(Query *query);
+
+/*
+ * Whether any part of the expression, or of the plan, stands in the agent's text.  "written"
+ * has the query's fingerprints.  If it is NULL, an inlined function passes for the agent's.
+ */
+extern bool expression_is_written(Node *expression, Bitmapset *written);
+extern bool plan_is_written(PlanState *node, Bitmapset *written);
 
 /*
  * The view, among the OIDs in "named", of which a single use accounts for scans in each of

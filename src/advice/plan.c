@@ -276,7 +276,8 @@ advise_on_repetition(const Survey *survey)
 	PlanState *body = survey->repeated->planstate;
 	const char *source;
 
-	if (!expression_is_written(subquery->testexpr) && !plan_is_written(body))
+	if (!expression_is_written(subquery->testexpr, survey->refused.written) &&
+		!plan_is_written(body, survey->refused.written))
 	{
 		/* The planner may also have derived all its conditions anew from the agent's. */
 		Oid view = view_behind(survey->plan, list_make1(body), true, survey->refused.named);
@@ -301,7 +302,9 @@ advise_on_repetition(const Survey *survey)
 PlanAdvice
 advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notable, Trials *trials)
 {
-	Survey survey = {desc->plannedstmt, {policy_for(subject), named, trials}};
+	Survey survey = {
+		desc->plannedstmt,
+		{policy_for(subject), named, trials, trials ? fingerprints_of(trials->query) : NULL}};
 	PlanAdvice advice;
 	Cost scan_cost;
 	Oid view;
@@ -317,7 +320,7 @@ advise_on_plan(const Subject *subject, QueryDesc *desc, List *named, Cost notabl
 	advice = advise_on_scans(&survey.refused, survey.tables, notable);
 	if (advice.object || !survey.recursion)
 		return advice;
-	if (plan_is_written(survey.recursion))
+	if (plan_is_written(survey.recursion, survey.refused.written))
 		return (PlanAdvice){NULL, " in a recursive CTE", "give the recursion a much lower bound"};
 	view = view_behind(survey.plan, list_make1(survey.recursion), false, named);
 	return OidIsValid(view) ? advise_on_view(&survey, view) : advice;

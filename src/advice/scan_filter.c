@@ -65,16 +65,6 @@ uses_column(Node *node, ColumnSearch *search)
 	return node && (is_column(node, search) || expression_tree_walker(node, uses_column, search));
 }
 
-int
-condition_location(const Node *condition)
-{
-	if (IsA(condition, OpExpr))
-		return ((const OpExpr *) condition)->location;
-	if (IsA(condition, ScalarArrayOpExpr))
-		return ((const ScalarArrayOpExpr *) condition)->location;
-	return -1;
-}
-
 /* NULL unless the condition compares the column, or an expression of it, with no other. */
 static Comparison *
 as_comparison(Node *condition, ColumnSearch *search)
@@ -313,17 +303,18 @@ asks_for_null(Node *condition, const ColumnSearch *search)
 }
 
 static ColumnUse
-use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search)
+use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search,
+	   Bitmapset *written)
 {
-	if (!expression_is_written(condition))
+	if (!expression_is_written(condition, written))
 		return USE_NONE;
 	if (is_column(comparison->operand, search))
 		return USE_BARE;
-	return expression_is_written(comparison->operand) ? USE_WRAPPED : USE_COMPUTED;
+	return expression_is_written(comparison->operand, written) ? USE_WRAPPED : USE_COMPUTED;
 }
 
 ScanFilter
-find_scan_filter(Scan *scan, AttrNumber column, Oid type, bool evaluate)
+find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written, bool evaluate)
 {
 	ColumnSearch search = {scan, column};
 	ScanFilter filter = {.period = ALL_TIME};
@@ -344,7 +335,7 @@ find_scan_filter(Scan *scan, AttrNumber column, Oid type, bool evaluate)
 			continue;
 		if (evaluate)
 			comparison->value = evaluated(comparison->value);
-		use = use_in(condition, comparison, &search);
+		use = use_in(condition, comparison, &search, written);
 		filter.use = Max(filter.use, use);
 
 		if (is_column(comparison->operand, &search))

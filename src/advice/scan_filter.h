@@ -34,13 +34,11 @@ typedef struct ScanFilter
 
 /*
  * Looks at the scan's own conditions and its index's.  "column" is an attribute number of
- * the scanned table, and "type" its type.  With "evaluate", a value such as current_date - 7 is
- * worked out, which runs its functions as the planner did.  Reads the catalogs, and can raise
- * an error.
+ * the scanned table, and "type" its type.  "written" is as in origin.h.  With "evaluate", a value
+ * such as current_date - 7 is worked out, which runs its functions as the planner did.  Reads
+ * the catalogs, and can raise an error.
  */
-extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, Oid type, bool evaluate);
-
-/* By which a comparison is known both in the plan and in the query; -1 for anything else. */
-extern int condition_location(const Node *condition);
+extern ScanFilter find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written,
+								   bool evaluate);
 
 #endif /* GUARD_SCAN_FILTER_H */

@@ -149,10 +149,10 @@ candidates_among(const Refused *refused, const TableScans *scans, List *columns)
 		const Narrowing *column = lfirst(cell);
 		Candidate *candidate = palloc(sizeof(Candidate));
 
-		*candidate =
-			(Candidate){column, find_scan_filter(scans->biggest,
-												 get_attnum(scans->biggest_relid, column->stored),
-												 column->type, refused->trials != NULL)};
+		*candidate = (Candidate){
+			column,
+			find_scan_filter(scans->biggest, get_attnum(scans->biggest_relid, column->stored),
+							 column->type, refused->written, refused->trials != NULL)};
 		if (is_to_blame(candidate))
 			blamed = lappend(blamed, candidate);
 		else

@@ -14,7 +14,8 @@ typedef struct Refused
 {
 	Policy *policy;
 	List *named;
-	Trials *trials; /* may be NULL */
+	Trials *trials;		/* may be NULL */
+	Bitmapset *written; /* as in origin.h */
 } Refused;
 
 /* All the scans of one table, its partitions' included. */

@@ -17,7 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
-#include "advice/scan_filter.h"
+#include "advice/origin.h"
 #include "advice/trial.h"
 
 /* A change that is made at every level of a query. */
