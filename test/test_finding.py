@@ -193,6 +193,18 @@ def test_a_view_of_only_the_parent_shows_nothing_of_a_child(ask):
     assert "[values seen: 'Recife']" in ask(INHERITS + VIEW + "TABLE ONLY app.t", "describe('app.v', true)")
 
 
+def test_another_sessions_temporary_child_shows_nothing(server, ask):
+    with server.connect() as other:
+        other.execute(
+            "CREATE TEMP TABLE draft () INHERITS (app.t); INSERT INTO draft VALUES (1, 'Natal', '1999-09-09')"
+        )
+        other.execute("ANALYZE draft")
+        text = ask("", "describe('app.t', true)")
+        other.execute("DROP TABLE draft")
+    assert "[values seen: 'Recife']" in text
+    assert "1999" not in text
+
+
 @pytest.mark.skipif(major_version() < 15, reason="security_invoker is new in 15")
 def test_an_invokers_view_needs_the_roles_own_grant(ask):
     script = RAW_VIEW + "ALTER VIEW app.v SET (security_invoker);"

@@ -11,6 +11,7 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
@@ -54,10 +55,13 @@ class_of(Oid relid)
 	return tuple ? (Form_pg_class) GETSTRUCT(tuple) : NULL;
 }
 
+/* Cut short once there are too many for any caller, as merging lists takes quadratic time. */
 static List *
 children_of(Form_pg_class class)
 {
-	return class->relhassubclass ? find_inheritance_children(class->oid, NoLock) : NIL;
+	return class->relhassubclass
+			   ? list_truncate(find_inheritance_children(class->oid, NoLock), MAX_TABLES + 1)
+			   : NIL;
 }
 
 /* InvalidAttrNumber stands for any column. */
@@ -172,6 +176,10 @@ collect_tables(Statistics *statistics, Oid root, bool with_children)
 			may_hide_rows(statistics->policy, class) ||
 			(next > 0 && is_denied_child(statistics, class->oid)))
 			return false;
+
+		/* A query passes over another session's temporary child. */
+		if (class->relpersistence == RELPERSISTENCE_TEMP && !isTempNamespace(class->relnamespace))
+			continue;
 
 		/* TRUNCATE resets this number, but leaves the columns' statistics. */
 		if (class->reltuples > 0 &&
