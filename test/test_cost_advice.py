@@ -1,10 +1,12 @@
 """What a refusal for cost blames, and that its fix works when it is applied to the letter."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from cluster import wait_until
 from verdicts import refusal, value
 
 TABLES = """
@@ -87,13 +89,16 @@ CREATE TABLE shop.visits AS SELECT date '2019-03-01' + g AS day FROM generate_se
 -- One value, or none, fills most of the rows.
 CREATE TABLE shop.skewed AS
 SELECT CASE WHEN g > 500 THEN 0 ELSE g END AS state, CASE WHEN g <= 500 THEN date '2020-01-01' + g END AS closed,
-       CASE WHEN g > 500 THEN 'infinity' ELSE date '2020-01-01' + g END AS until
+       CASE WHEN g > 500 THEN 'infinity' ELSE date '2020-01-01' + g END AS until, g <= 50 AS is_void
 FROM generate_series(1, 50000) g;
 CREATE INDEX ON shop.skewed (state);
 CREATE INDEX ON shop.skewed (closed);
 CREATE INDEX ON shop.skewed (until);
+CREATE INDEX ON shop.skewed (is_void);
 CREATE TABLE shop.documents AS SELECT jsonb_build_object('n', g) AS body FROM generate_series(1, 50000) g;
 CREATE INDEX ON shop.documents USING gin (body);
+CREATE TABLE shop.tenants AS SELECT * FROM shop.events ORDER BY item, at;
+CREATE INDEX ON shop.tenants (item, at);
 ANALYZE;
 
 CREATE TABLE shop.fresh WITH (autovacuum_enabled = off) AS TABLE shop.events;
@@ -108,6 +113,7 @@ SELECT guard.require_filter('llm_agent', 'shop.visits', 'day');
 SELECT guard.require_filter('llm_agent', 'shop.fresh_visits', 'day');
 ALTER ROLE llm_agent SET work_mem = '1MB';
 """
+SLEEPERS = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
 DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -185,9 +191,32 @@ def test_a_date_is_not_compared_with_an_hour(agent):
     assert example_in(refusal(agent, query).message) == "day >= '2021-09-02'"
 
 
-def test_a_column_that_is_held_to_one_value_is_not_offered(agent):
-    query = "SELECT count(*) FROM shop.skewed WHERE state = 0 AND closed IS NULL AND until = 'infinity'"
+@pytest.mark.parametrize("test", ["NOT is_void", "is_void = false", "is_void IS NOT TRUE"])
+def test_a_column_that_is_held_to_one_value_is_not_offered(agent, test):
+    query = f"SELECT count(*) FROM shop.skewed WHERE state = 0 AND closed IS NULL AND until = 'infinity' AND {test}"
     assert "is enough by itself" in refusal(agent, query).message
+
+
+def test_a_column_that_has_a_filter_is_asked_for_a_narrower_one(agent):
+    query = "SELECT count(*) FROM shop.skewed WHERE closed IS NULL AND until = 'infinity' AND state <> 7"
+    assert refusal(agent, query).message.endswith("filter on its indexed column state with =.")
+
+
+def test_two_columns_of_an_index_are_offered_together(agent):
+    message = refusal(agent, "SELECT count(*) FROM shop.tenants").message
+    assert "hold item to one value and filter on the bare column at" in message
+
+
+def test_an_operator_that_is_dropped_under_a_query_does_no_harm(server, connect):
+    agent = connect(max_cost=-1, timeout="2s")
+    dba = server.connect()
+    dba.execute("CREATE OPERATOR shop.<<< (FUNCTION = int4lt, LEFTARG = int, RIGHTARG = int)")
+    query = "SELECT count(pg_sleep(1)) FROM shop.skewed WHERE state OPERATOR(shop.<<<) 5"
+    with ThreadPoolExecutor() as pool:
+        refused = pool.submit(refusal, agent, query)
+        wait_until(lambda: refused.done() or value(dba, SLEEPERS), "the query to run")
+        dba.execute("DROP OPERATOR shop.<<< (int, int)")
+        assert refused.result().rules == {"timeout"}
 
 
 def test_an_index_for_other_operators_is_not_given_up_on(agent):
@@ -210,6 +239,8 @@ def test_an_index_for_other_operators_is_not_given_up_on(agent):
         ("SELECT count(*) FROM shop.shuffled WHERE {}", "true"),
         ("SELECT count(*) FROM shop.shuffled WHERE {}", "at BETWEEN '2022-05-01' AND '2022-05-03 12:00'"),
         ("SELECT count(*) FROM shop.burst WHERE {}", "true"),
+        ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "true"),
+        ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "at::date = '2024-03-01'"),
         ("SELECT count(*) FROM shop.spike WHERE {}", "true"),
         ("SELECT count(*) FROM shop.monthly WHERE {}", "true"),
         ("SELECT count(*) FROM shop.monthly WHERE {}", "day <= '2020-03-31'"),
@@ -393,6 +424,7 @@ def test_the_agents_own_constructs_are_blamed_over_views_too(agent, query, words
         ("SELECT count(pg_sleep(n)) FROM shop.ranked", "filter the view on its column id"),
         ("SELECT count(pg_sleep(id)) FROM shop.top_pairs", "too costly as it is"),
         ("SELECT count(pg_sleep(id)) FROM shop.shuffled", "(the data runs from about 2022-01-0"),
+        ("SELECT count(pg_sleep(1)) FROM shop.tenants WHERE item = current_date - current_date", "indexed column at"),
         ("SELECT count(*) FROM shop.orders WHERE -id NOT IN (SELECT n FROM shop.monthly)", "write NOT EXISTS"),
     ],
 )

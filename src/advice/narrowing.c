@@ -168,13 +168,20 @@ column_over(Oid relid, Route *route)
 	return query ? column_of_query(query, route) : InvalidAttrNumber;
 }
 
+/* Those that an index begins with go first, and among their like the dates. */
+static int
+rank_of(const Narrowing *column)
+{
+	return 2 * (column->purpose ? column->leader != NULL : 2) + !is_date_type(column->type);
+}
+
 /*
  * Adds the table's column "stored" under the name that "through" gives it, unless
- * it has none there, is protected or is listed already.  Dates go before the rest.
+ * it has none there, is protected or is listed already.
  */
 static List *
 add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid through,
-		   const char *purpose)
+		   const char *purpose, const char *leader)
 {
 	Route route = {table, stored};
 	AttrNumber shown = stored > 0 ? column_over(through, &route) : InvalidAttrNumber;
@@ -191,10 +198,14 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 	if (column_is_exposed(&exposure, get_attname(through, shown, false)))
 		return columns;
 	column = palloc(sizeof(Narrowing));
-	*column = (Narrowing){
-		through,		get_attname(through, shown, false), get_attname(table, stored, false),
-		purpose,		get_atttype(table, stored),			route.is_fenced,
-		route.is_merged};
+	*column = (Narrowing){.relid = through,
+						  .column = get_attname(through, shown, false),
+						  .stored = get_attname(table, stored, false),
+						  .purpose = purpose,
+						  .leader = leader,
+						  .type = get_atttype(table, stored),
+						  .is_fenced = route.is_fenced,
+						  .is_merged = route.is_merged};
 
 	foreach(cell, columns)
 	{
@@ -202,11 +213,27 @@ add_column(List *columns, Policy *policy, Oid table, AttrNumber stored, Oid thro
 
 		if (strcmp(other->column, column->column) == 0)
 			return columns;
-		if (is_date_type(other->type) || !is_date_type(column->type) ||
-			(other->purpose && !purpose))
-			place++;
+		place += rank_of(other) <= rank_of(column);
 	}
 	return list_insert_nth(columns, place, column);
+}
+
+/* The Form_pg_index of each valid index that is not partial. */
+static List *
+whole_indexes(Relation relation)
+{
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach(cell, RelationGetIndexList(relation))
+	{
+		HeapTuple tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+
+		if (tuple && ((Form_pg_index) GETSTRUCT(tuple))->indisvalid &&
+			heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
+			indexes = lappend(indexes, GETSTRUCT(tuple));
+	}
+	return indexes;
 }
 
 List *
@@ -214,6 +241,7 @@ narrowing_columns(Policy *policy, Oid table, Oid through)
 {
 	Relation relation;
 	PartitionKey key;
+	List *indexes;
 	List *columns = NIL;
 	ListCell *cell;
 
@@ -222,22 +250,23 @@ narrowing_columns(Policy *policy, Oid table, Oid through)
 		return NIL;
 	relation = relation_open(table, NoLock);
 	key = RelationGetPartitionKey(relation);
+	indexes = whole_indexes(relation);
 
 	for (int i = 0; key && i < key->partnatts; i++)
-		columns = add_column(columns, policy, table, key->partattrs[i], through, "partitioning");
-
-	foreach(cell, RelationGetIndexList(relation))
+		columns =
+			add_column(columns, policy, table, key->partattrs[i], through, "partitioning", NULL);
+	foreach(cell, indexes)
+		columns =
+			add_column(columns, policy, table, ((Form_pg_index) lfirst(cell))->indkey.values[0],
+					   through, "indexed", NULL);
+	foreach(cell, indexes)
 	{
-		HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
-		Form_pg_index index;
+		Form_pg_index index = lfirst(cell);
+		AttrNumber first = index->indkey.values[0];
 
-		if (!HeapTupleIsValid(tuple))
-			continue;
-		index = (Form_pg_index) GETSTRUCT(tuple);
-		if (index->indisvalid && heap_attisnull(tuple, Anum_pg_index_indpred, NULL))
-			columns =
-				add_column(columns, policy, table, index->indkey.values[0], through, "indexed");
-		ReleaseSysCache(tuple);
+		for (int i = 1; first > 0 && i < index->indnkeyatts; i++)
+			columns = add_column(columns, policy, table, index->indkey.values[i], through,
+								 "indexed", get_attname(table, first, false));
 	}
 	relation_close(relation, AccessShareLock);
 	return columns;
@@ -250,6 +279,6 @@ filterable_columns(Policy *policy, Oid table, Oid through)
 
 	for (AttrNumber stored = 1; stored <= MAX_PLAIN_COLUMNS; stored++)
 		if (OidIsValid(get_atttype(table, stored)))
-			columns = add_column(columns, policy, table, stored, through, NULL);
+			columns = add_column(columns, policy, table, stored, through, NULL, NULL);
 	return columns;
 }

@@ -20,6 +20,7 @@ typedef struct Narrowing
 	const char *column;	 /* its column, unquoted */
 	const char *stored;	 /* the name of that column in the table beneath */
 	const char *purpose; /* "indexed" or "partitioning"; NULL for any other */
+	const char *leader;	 /* if it is not first in its index, the stored name of the one that is */
 	Oid type;
 	bool is_fenced; /* a LIMIT or the like in a view may keep a filter from reaching the table */
 	bool is_merged; /* a UNION in a view adds the values of other tables */
@@ -27,8 +28,8 @@ typedef struct Narrowing
 
 /*
  * The Narrowings of a table that the query reads through the relation "through",
- * which may be the table itself: its partition keys and the first column of each
- * valid index that is not partial, dates first.  A column is left out if it is
+ * which may be the table itself: its partition keys and the columns of each valid
+ * index that is not partial, the likeliest first.  A column is left out if it is
  * denied, shows denied data, or does not appear unchanged in "through".  NIL if
  * there is none, or if the table cannot be locked at once.  The result is in the
  * current memory context.

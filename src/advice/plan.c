@@ -235,6 +235,7 @@ is_not_in(const Plan *plan, const SubPlan *subquery)
 		bool is_negated = is_notclause(lfirst(cell));
 		Node *tested = is_negated ? (Node *) get_notclausearg(lfirst(cell)) : lfirst(cell);
 		Node *test = subquery->testexpr;
+		const char *name;
 
 		if (!IsA(tested, SubPlan) || ((SubPlan *) tested)->plan_id != subquery->plan_id ||
 			subquery->subLinkType != (is_negated ? ANY_SUBLINK : ALL_SUBLINK))
@@ -243,8 +244,8 @@ is_not_in(const Plan *plan, const SubPlan *subquery)
 		/* A row is compared column by column. */
 		if (IsA(test, BoolExpr))
 			test = linitial(((BoolExpr *) test)->args);
-		return IsA(test, OpExpr) &&
-			   strcmp(get_opname(((OpExpr *) test)->opno), is_negated ? "=" : "<>") == 0;
+		name = IsA(test, OpExpr) ? get_opname(((OpExpr *) test)->opno) : NULL;
+		return name && strcmp(name, is_negated ? "=" : "<>") == 0;
 	}
 	return false;
 }

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -72,6 +73,7 @@ as_comparison(Node *condition, ColumnSearch *search)
 	Comparison *comparison;
 	List *args = NIL;
 	Oid opno = InvalidOid;
+	const char *name;
 	bool turned;
 
 	if (IsA(condition, OpExpr))
@@ -89,9 +91,10 @@ as_comparison(Node *condition, ColumnSearch *search)
 		return NULL;
 	if (turned && OidIsValid(opno))
 		opno = get_commutator(opno);
+	name = get_opname(opno); /* nothing locks an operator, so it may be gone */
 	comparison = palloc(sizeof(Comparison));
-	*comparison = (Comparison){list_nth(args, turned), OidIsValid(opno) ? get_opname(opno) : "",
-							   list_nth(args, !turned), condition_location(condition)};
+	*comparison = (Comparison){list_nth(args, turned), name ? name : "", list_nth(args, !turned),
+							   condition_location(condition)};
 	return comparison;
 }
 
@@ -295,11 +298,17 @@ period_for_type(Period period, Oid type)
 	return period;
 }
 
+/* For IS NULL, and for what the planner has made of a boolean's "= true" or "= false". */
 static bool
-asks_for_null(Node *condition, const ColumnSearch *search)
+tests_column(Node *condition, const ColumnSearch *search)
 {
-	return IsA(condition, NullTest) && ((NullTest *) condition)->nulltesttype == IS_NULL &&
-		   is_column((Node *) ((NullTest *) condition)->arg, search);
+	if (is_notclause(condition))
+		condition = (Node *) get_notclausearg(condition);
+	else if (IsA(condition, BooleanTest))
+		condition = (Node *) ((BooleanTest *) condition)->arg;
+	else if (IsA(condition, NullTest) && ((NullTest *) condition)->nulltesttype == IS_NULL)
+		condition = (Node *) ((NullTest *) condition)->arg;
+	return is_column(condition, search);
 }
 
 static ColumnUse
@@ -330,7 +339,7 @@ find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written, bo
 		ColumnUse use;
 
 		filter.is_scattered |= is_orclause(condition) && uses_column(condition, &search);
-		filter.is_pinned |= asks_for_null(condition, &search);
+		filter.is_pinned |= tests_column(condition, &search);
 		if (!comparison)
 			continue;
 		if (evaluate)
@@ -343,10 +352,13 @@ find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written, bo
 			Timestamp moment;
 
 			filter.is_scattered |= !IsA(condition, OpExpr);
-			if (!as_constant(comparison->value))
-				filter.is_vague = true;
-			else if (strcmp(comparison->operator, "=") == 0)
+
+			/* A parameter may take another value for each row of a join. */
+			if (strcmp(comparison->operator, "=") == 0 &&
+				!pull_paramids((Expr *) comparison->value))
 				filter.is_pinned = true;
+			else if (!as_constant(comparison->value))
+				filter.is_vague = true;
 			else if (compared_moment(comparison, &moment))
 				(void) narrow_period(&filter.period, comparison->operator, moment,
 									 type == DATEOID ? time_unit("day") : NULL);

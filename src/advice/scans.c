@@ -23,6 +23,7 @@ typedef struct Candidate
 {
 	const Narrowing *column;
 	ScanFilter filter;
+	bool lacks_leader; /* the first column of its index is not held to a value */
 	Outcome outcome;
 	const char *example; /* ends the fix; may be empty */
 } Candidate;
@@ -122,6 +123,11 @@ try_candidate(const Refused *refused, const TableScans *scans, Candidate *candid
 	else if (trials && is_found_by_equality(column->type))
 		candidate->outcome = try_value(trials, column, typical_value(scans->parts, column),
 									   candidate->filter.replaced);
+
+	/* The agent would take its LIKE '%x' or its <> for the filter that is asked for. */
+	if (candidate->filter.use == USE_BARE && !is_date_type(column->type) &&
+		candidate->outcome == OUTCOME_FITS)
+		candidate->example = " with =";
 	if (is_repeated)
 		candidate->example =
 			psprintf(" wherever the query reads it%s%s",
@@ -134,6 +140,15 @@ is_to_blame(const Candidate *candidate)
 {
 	return candidate->filter.use != USE_NONE &&
 		   (candidate->filter.use != USE_BARE || is_date_type(candidate->column->type));
+}
+
+static ScanFilter
+filter_on(const Refused *refused, const TableScans *scans, const char *stored)
+{
+	AttrNumber number = get_attnum(scans->biggest_relid, stored);
+
+	return find_scan_filter(scans->biggest, number, get_atttype(scans->biggest_relid, number),
+							refused->written, refused->trials != NULL);
 }
 
 /* A Candidate for each of the Narrowings, with those that are to blame first. */
@@ -149,10 +164,9 @@ candidates_among(const Refused *refused, const TableScans *scans, List *columns)
 		const Narrowing *column = lfirst(cell);
 		Candidate *candidate = palloc(sizeof(Candidate));
 
-		*candidate = (Candidate){
-			column,
-			find_scan_filter(scans->biggest, get_attnum(scans->biggest_relid, column->stored),
-							 column->type, refused->written, refused->trials != NULL)};
+		*candidate =
+			(Candidate){column, filter_on(refused, scans, column->stored),
+						column->leader && !filter_on(refused, scans, column->leader).is_pinned};
 		if (is_to_blame(candidate))
 			blamed = lappend(blamed, candidate);
 		else
@@ -174,7 +188,8 @@ choose_candidate(const Refused *refused, const TableScans *scans, List *candidat
 		try_candidate(refused, scans, candidate);
 		if (candidate->outcome == OUTCOME_FITS ||
 			(candidate->outcome == OUTCOME_UNTRIED &&
-			 (!candidate->column->is_fenced || is_to_blame(candidate))))
+			 ((!candidate->column->is_fenced && !candidate->lacks_leader) ||
+			  is_to_blame(candidate))))
 			return candidate;
 	}
 	return NULL;
@@ -251,10 +266,35 @@ advise_filter(const Candidate *candidate)
 						psprintf("filter on its %s%s", column_phrase(column), candidate->example)};
 }
 
-/* For when a filter on the column has been tried, and was not enough. */
+/* A fix that filters on two columns of one index, neither of which is held to a value; or NULL. */
 static const char *
-advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
+filter_on_pair(List *candidates)
 {
+	ListCell *a;
+	ListCell *b;
+
+	foreach(a, candidates)
+		foreach(b, candidates)
+		{
+			const Candidate *first = lfirst(a);
+			const Candidate *later = lfirst(b);
+
+			if (later->lacks_leader && strcmp(later->column->leader, first->column->stored) == 0 &&
+				!later->column->is_fenced && !later->filter.is_pinned)
+				return psprintf(
+					"hold %s to one value and filter on the bare column %s, which follows it in an index",
+					quote_identifier(first->column->column),
+					quote_identifier(later->column->column));
+		}
+	return NULL;
+}
+
+/* For when a filter on each of the Candidates has been tried, and was not enough. */
+static const char *
+advise_beyond(const Refused *refused, List *tables, List *candidates)
+{
+	const Narrowing *tried = ((Candidate *) linitial(candidates))->column;
+	const char *pair = filter_on_pair(candidates);
 	const TableScans *next = list_length(tables) > 1 ? lsecond(tables) : NULL;
 	Oid through = next ? named_relation_over(next->table, refused->named) : InvalidOid;
 	List *columns =
@@ -266,6 +306,8 @@ advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
 		next->cost > ((TableScans *) linitial(tables))->cost / 10)
 		other_way = psprintf("filter both on that and on the %s of %s",
 							 column_phrase(linitial(columns)), relation_display_name(through));
+	else if (pair)
+		other_way = pair;
 	return psprintf("no filter on its %s is enough by itself, so %s", column_phrase(tried),
 					other_way);
 }
@@ -294,7 +336,7 @@ advise_on_scans(const Refused *refused, List *tables, Cost notable)
 	advice.object = relation_display_name(through);
 	advice.cause = psprintf(", because it reads too much of %s", advice.object);
 	if (chosen && chosen->outcome == OUTCOME_TOO_COSTLY)
-		advice.fix = advise_beyond(refused, tables, chosen->column);
+		advice.fix = advise_beyond(refused, tables, candidates);
 	else
 		advice.fix = "no index can narrow that scan, so use a smaller or summary relation, or take "
 					 "a few rows without sorting or aggregating";
