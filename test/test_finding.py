@@ -254,6 +254,12 @@ def test_search_follows_guard_strict(ask):
     assert "view app.v" not in ask(script + ROW_SECURITY.format("raw.t"), "describe('app.*')", strict=True)
 
 
+def test_the_small_words_of_a_question_change_nothing(ask):
+    script = "CREATE TABLE app.has_many (who text, was_there bool)"
+    assert ask(script, "search('How many cities was there, and who has them?')") == ask(script, "search('cities')")
+    assert "app.has_many" in ask(script, "search('has many')")
+
+
 def test_search_is_short_and_counts_the_rest(ask):
     assert "the best 10 of 12 relations" in ask(tables(12, "price int"), "search('price')")
     text = ask(tables(110, "unit_price int") + "CREATE TABLE app.z (price int)", "search('price')")

@@ -26,9 +26,13 @@
 /* The share of a name's quality that depends on how much of it the terms cover. */
 #define COVERAGE_PERCENT 30
 
-static const char *const fillers[] = {"an",	 "and",	 "are", "by",	"da",	"das",	 "de",	 "do",
-									  "dos", "each", "for", "from", "in",	"is",	 "of",	 "on",
-									  "or",	 "per",	 "the", "to",	"what", "which", "with", NULL};
+static const char *const fillers[] = {
+	"all",	 "an",	"and",	"any",	"are",	"as",	 "be",	  "been",  "by",	 "da",	 "das",
+	"de",	 "del", "did",	"do",	"does", "dos",	 "each",  "el",	   "em",	 "en",	 "for",
+	"from",	 "had", "has",	"have", "how",	"in",	 "is",	  "its",   "la",	 "las",	 "los",
+	"many",	 "me",	"much", "of",	"on",	"or",	 "para",  "per",   "please", "por",	 "quais",
+	"qual",	 "que", "than", "that", "the",	"their", "them",  "there", "these",	 "they", "this",
+	"those", "to",	"was",	"we",	"were", "what",	 "which", "who",   "whose",	 "with", NULL};
 
 /* Of English, Portuguese and Spanish, without accents. */
 static const struct
