@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import wait_until
+from cluster import major_version, wait_until
 from verdicts import refusal, value
 
 TABLES = """
@@ -97,7 +97,7 @@ CREATE INDEX ON shop.skewed (until);
 CREATE INDEX ON shop.skewed (is_void);
 CREATE TABLE shop.documents AS SELECT jsonb_build_object('n', g) AS body FROM generate_series(1, 50000) g;
 CREATE INDEX ON shop.documents USING gin (body);
-CREATE TABLE shop.tenants AS SELECT * FROM shop.events ORDER BY item, at;
+CREATE TABLE shop.tenants AS SELECT e.* FROM shop.events e, generate_series(1, 3) ORDER BY item, at;
 CREATE INDEX ON shop.tenants (item, at);
 ANALYZE;
 
@@ -202,6 +202,7 @@ def test_a_column_that_has_a_filter_is_asked_for_a_narrower_one(agent):
     assert refusal(agent, query).message.endswith("filter on its indexed column state with =.")
 
 
+@pytest.mark.skipif(major_version() >= 18, reason="from 18 an index can skip over its first column")
 def test_two_columns_of_an_index_are_offered_together(agent):
     message = refusal(agent, "SELECT count(*) FROM shop.tenants").message
     assert "hold item to one value and filter on the bare column at" in message
@@ -237,7 +238,7 @@ def test_an_index_for_other_operators_is_not_given_up_on(agent):
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on = '2024-02-02'"),
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on >= '2023-12-02'"),
         ("SELECT count(*) FROM shop.shuffled WHERE {}", "true"),
-        ("SELECT count(*) FROM shop.shuffled WHERE {}", "at BETWEEN '2022-05-01' AND '2022-05-03 12:00'"),
+        ("SELECT count(pad) FROM shop.shuffled WHERE {}", "at BETWEEN '2022-05-01' AND '2022-05-03 12:00'"),
         ("SELECT count(*) FROM shop.burst WHERE {}", "true"),
         ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "true"),
         ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "at::date = '2024-03-01'"),
