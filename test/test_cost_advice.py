@@ -1,10 +1,12 @@
 """What a refusal for cost blames, and that its fix works when it is applied to the letter."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from cluster import major_version, wait_until
 from verdicts import refusal, value
 
 TABLES = """
@@ -58,6 +60,18 @@ CREATE VIEW shop.numbered AS SELECT at, row_number() OVER (ORDER BY item) AS n F
 CREATE VIEW shop.merged AS SELECT day AS on_day FROM shop.spike UNION ALL SELECT day FROM shop.monthly;
 CREATE VIEW shop.weekdays AS SELECT item, at FROM shop.events WHERE extract(isodow FROM at) < 6;
 
+-- The planner puts these functions' bodies in the place of their calls.
+CREATE FUNCTION public.is_live(at timestamptz) RETURNS bool STABLE LANGUAGE sql AS $$SELECT at::date >= '2024-10-05'$$;
+CREATE FUNCTION public.next(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT n + 1';
+CREATE VIEW shop.live AS SELECT * FROM shop.events WHERE public.is_live(at);
+CREATE VIEW shop.outdone AS
+SELECT person_no AS id, (SELECT count(*) FROM public.people q WHERE q.score > public.next(p.score)) AS n
+FROM public.people p;
+CREATE TABLE shop.embargoed AS TABLE shop.events;
+CREATE INDEX ON shop.embargoed (at);
+ALTER TABLE shop.embargoed ENABLE ROW LEVEL SECURITY;
+CREATE POLICY live ON shop.embargoed USING (public.is_live(at));
+
 CREATE TABLE shop.secured AS TABLE shop.events;
 CREATE INDEX ON shop.secured (at);
 ALTER TABLE shop.secured ENABLE ROW LEVEL SECURITY;
@@ -71,6 +85,20 @@ CREATE TABLE public.second_half PARTITION OF shop.halves DEFAULT;
 INSERT INTO shop.halves SELECT * FROM shop.monthly ORDER BY day;
 CREATE INDEX ON shop.halves (day);
 CREATE TABLE shop.visits AS SELECT date '2019-03-01' + g AS day FROM generate_series(1, 100) g;
+
+-- One value, or none, fills most of the rows.
+CREATE TABLE shop.skewed AS
+SELECT CASE WHEN g > 500 THEN 0 ELSE g END AS state, CASE WHEN g <= 500 THEN date '2020-01-01' + g END AS closed,
+       CASE WHEN g > 500 THEN 'infinity' ELSE date '2020-01-01' + g END AS until, g <= 50 AS is_void
+FROM generate_series(1, 50000) g;
+CREATE INDEX ON shop.skewed (state);
+CREATE INDEX ON shop.skewed (closed);
+CREATE INDEX ON shop.skewed (until);
+CREATE INDEX ON shop.skewed (is_void);
+CREATE TABLE shop.documents AS SELECT jsonb_build_object('n', g) AS body FROM generate_series(1, 50000) g;
+CREATE INDEX ON shop.documents USING gin (body);
+CREATE TABLE shop.tenants AS SELECT e.* FROM shop.events e, generate_series(1, 3) ORDER BY item, at;
+CREATE INDEX ON shop.tenants (item, at);
 ANALYZE;
 
 CREATE TABLE shop.fresh WITH (autovacuum_enabled = off) AS TABLE shop.events;
@@ -85,6 +113,7 @@ SELECT guard.require_filter('llm_agent', 'shop.visits', 'day');
 SELECT guard.require_filter('llm_agent', 'shop.fresh_visits', 'day');
 ALTER ROLE llm_agent SET work_mem = '1MB';
 """
+SLEEPERS = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
 DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -144,7 +173,57 @@ def test_no_range_is_offered_that_could_mean_something_else(agent):
         "date_trunc('month', at) = '2024-03-15'",
         "extract(year FROM at) = 2024 AND extract(dow FROM at) = 1",
     ]:
-        assert offered_filter(agent, condition) == "at >= 'start' AND at < 'end'"
+        message = refusal(agent, f"SELECT count(*) FROM shop.events WHERE {condition}").message
+        assert "keep that filter" in message
+        assert example_in(message) == "at >= 'start' AND at < 'end'"
+
+
+def test_no_bound_is_an_hour_that_the_clocks_showed_twice(agent):
+    agent.execute("SET timezone = 'America/New_York'")
+    for test in "= '2023-11-05 00:00'", "= '2023-11-05 01:00-04'", "> '2023-11-05 01:00-04'":
+        assert offered_filter(agent, f"date_trunc('hour', at) {test}") == "at >= 'start' AND at < 'end'"
+    for condition in "date_trunc('hour', at) = '2023-11-05 02:00'", "at::date = '2023-11-05'":
+        assert "'start'" not in offered_filter(agent, condition)
+
+
+def test_a_date_is_not_compared_with_an_hour(agent):
+    query = "SELECT count(*) FROM shop.spike WHERE date_trunc('hour', day) > '2021-09-01 10:00'"
+    assert example_in(refusal(agent, query).message) == "day >= '2021-09-02'"
+
+
+@pytest.mark.parametrize("test", ["NOT is_void", "is_void = false", "is_void IS NOT TRUE"])
+def test_a_column_that_is_held_to_one_value_is_not_offered(agent, test):
+    query = f"SELECT count(*) FROM shop.skewed WHERE state = 0 AND closed IS NULL AND until = 'infinity' AND {test}"
+    assert "is enough by itself" in refusal(agent, query).message
+
+
+def test_a_column_that_has_a_filter_is_asked_for_a_narrower_one(agent):
+    query = "SELECT count(*) FROM shop.skewed WHERE closed IS NULL AND until = 'infinity' AND state <> 7"
+    assert refusal(agent, query).message.endswith("filter on its indexed column state with =.")
+
+
+@pytest.mark.skipif(major_version() >= 18, reason="from 18 an index can skip over its first column")
+def test_two_columns_of_an_index_are_offered_together(agent):
+    message = refusal(agent, "SELECT count(*) FROM shop.tenants").message
+    assert "hold item to one value and filter on the bare column at" in message
+
+
+def test_an_operator_that_is_dropped_under_a_query_does_no_harm(server, connect):
+    agent = connect(max_cost=-1, timeout="2s")
+    dba = server.connect()
+    dba.execute("CREATE OPERATOR shop.<<< (FUNCTION = int4lt, LEFTARG = int, RIGHTARG = int)")
+    query = "SELECT count(pg_sleep(1)) FROM shop.skewed WHERE state OPERATOR(shop.<<<) 5"
+    with ThreadPoolExecutor() as pool:
+        refused = pool.submit(refusal, agent, query)
+        wait_until(lambda: refused.done() or value(dba, SLEEPERS), "the query to run")
+        dba.execute("DROP OPERATOR shop.<<< (int, int)")
+        assert refused.result().rules == {"timeout"}
+
+
+def test_an_index_for_other_operators_is_not_given_up_on(agent):
+    query = "SELECT count(*) FROM shop.documents"
+    assert refusal(agent, query).message.endswith("; filter on its indexed column body.")
+    assert value(agent, query + """ WHERE body @> '{"n": 1}'""") == 1
 
 
 @pytest.mark.parametrize(
@@ -159,8 +238,10 @@ def test_no_range_is_offered_that_could_mean_something_else(agent):
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on = '2024-02-02'"),
         ("SELECT count(*) FROM shop.events_v WHERE {}", "seen_on >= '2023-12-02'"),
         ("SELECT count(*) FROM shop.shuffled WHERE {}", "true"),
-        ("SELECT count(*) FROM shop.shuffled WHERE {}", "at BETWEEN '2022-05-01' AND '2022-05-03 12:00'"),
+        ("SELECT count(pad) FROM shop.shuffled WHERE {}", "at BETWEEN '2022-05-01' AND '2022-05-03 12:00'"),
         ("SELECT count(*) FROM shop.burst WHERE {}", "true"),
+        ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "true"),
+        ("SELECT count(*) FROM shop.tenants WHERE item = 1 AND {}", "at::date = '2024-03-01'"),
         ("SELECT count(*) FROM shop.spike WHERE {}", "true"),
         ("SELECT count(*) FROM shop.monthly WHERE {}", "true"),
         ("SELECT count(*) FROM shop.monthly WHERE {}", "day <= '2020-03-31'"),
@@ -204,7 +285,9 @@ def test_a_table_that_is_read_twice_needs_the_filter_twice(agent):
     message = refusal(agent, query.format("true", "true")).message
     assert "wherever the query reads it" in message
     assert value(agent, query.format(example_in(message), example_in(message))) > 0
-    assert "fits" not in refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+    message = refusal(agent, query.format("at < '2024-05-01'", "at >= '2024-05-01'")).message
+    assert "fits" not in message
+    assert "each time with its own values" in message
 
 
 def test_a_union_in_a_view_is_filtered_on_the_views_column(agent):
@@ -247,7 +330,9 @@ def test_no_period_is_promised_where_none_would_fit(agent, query):
     assert "fits" not in message
 
 
-@pytest.mark.parametrize("relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh"])
+@pytest.mark.parametrize(
+    "relation", ["secured", "weekdays", "masked", "masked_v", "halves", "fresh", "live", "embargoed"]
+)
 def test_no_date_comes_from_hidden_values_or_from_nowhere(agent, relation):
     refused = refusal(agent, f"SELECT count(*) FROM shop.{relation}")
     assert refused.rules == {"cost_too_high"}
@@ -292,6 +377,7 @@ def test_not_exists_is_offered_for_nothing_else(agent, test):
     "query",
     [
         "SELECT sum(n) FROM shop.ranked",
+        "SELECT sum(n) FROM shop.outdone",
         "SELECT max(id * other) FROM shop.pairs",
         "SELECT max(other) FROM shop.pairs JOIN shop.people_v USING (id)",
     ],
@@ -314,8 +400,9 @@ def test_a_view_is_not_blamed_for_a_subquery_over_it(agent):
     assert "correlated subquery" in refusal(agent, query).message
 
 
-def test_a_views_own_filter_is_not_blamed(agent):
-    assert "reads too much of shop.weekdays" in refusal(agent, "SELECT count(*) FROM shop.weekdays").message
+@pytest.mark.parametrize("relation", ["shop.weekdays", "shop.live", "shop.embargoed"])
+def test_the_filter_of_a_view_or_a_policy_is_not_blamed(agent, relation):
+    assert f"reads too much of {relation}" in refusal(agent, f"SELECT count(*) FROM {relation}").message
 
 
 @pytest.mark.parametrize(
@@ -338,6 +425,7 @@ def test_the_agents_own_constructs_are_blamed_over_views_too(agent, query, words
         ("SELECT count(pg_sleep(n)) FROM shop.ranked", "filter the view on its column id"),
         ("SELECT count(pg_sleep(id)) FROM shop.top_pairs", "too costly as it is"),
         ("SELECT count(pg_sleep(id)) FROM shop.shuffled", "(the data runs from about 2022-01-0"),
+        ("SELECT count(pg_sleep(1)) FROM shop.tenants WHERE item = current_date - current_date", "indexed column at"),
         ("SELECT count(*) FROM shop.orders WHERE -id NOT IN (SELECT n FROM shop.monthly)", "write NOT EXISTS"),
     ],
 )

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -65,16 +66,6 @@ uses_column(Node *node, ColumnSearch *search)
 	return node && (is_column(node, search) || expression_tree_walker(node, uses_column, search));
 }
 
-int
-condition_location(const Node *condition)
-{
-	if (IsA(condition, OpExpr))
-		return ((const OpExpr *) condition)->location;
-	if (IsA(condition, ScalarArrayOpExpr))
-		return ((const ScalarArrayOpExpr *) condition)->location;
-	return -1;
-}
-
 /* NULL unless the condition compares the column, or an expression of it, with no other. */
 static Comparison *
 as_comparison(Node *condition, ColumnSearch *search)
@@ -82,6 +73,7 @@ as_comparison(Node *condition, ColumnSearch *search)
 	Comparison *comparison;
 	List *args = NIL;
 	Oid opno = InvalidOid;
+	const char *name;
 	bool turned;
 
 	if (IsA(condition, OpExpr))
@@ -99,9 +91,10 @@ as_comparison(Node *condition, ColumnSearch *search)
 		return NULL;
 	if (turned && OidIsValid(opno))
 		opno = get_commutator(opno);
+	name = get_opname(opno); /* nothing locks an operator, so it may be gone */
 	comparison = palloc(sizeof(Comparison));
-	*comparison = (Comparison){list_nth(args, turned), OidIsValid(opno) ? get_opname(opno) : "",
-							   list_nth(args, !turned), condition_location(condition)};
+	*comparison = (Comparison){list_nth(args, turned), name ? name : "", list_nth(args, !turned),
+							   condition_location(condition)};
 	return comparison;
 }
 
@@ -233,8 +226,10 @@ static bool
 compared_moment(const Comparison *comparison, Timestamp *moment)
 {
 	const Const *value = as_constant(comparison->value);
+	Oid type = value ? getBaseType(value->consttype) : InvalidOid;
 
-	return value && moment_of(value->constvalue, getBaseType(value->consttype), moment);
+	return value && moment_of(value->constvalue, type, moment) &&
+		   !(type == TIMESTAMPTZOID && is_ambiguous(*moment));
 }
 
 /* Narrows the period by a comparison of the column, cut to "unit" if that is not NULL. */
@@ -290,18 +285,45 @@ equivalent_period(List *comparisons)
 	return period;
 }
 
-static ColumnUse
-use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search)
+/* With bounds that mean the same as literals of the type, or else ALL_TIME. */
+static Period
+period_for_type(Period period, Oid type)
 {
-	if (!expression_is_written(condition))
+	const TimeUnit *day = time_unit("day");
+
+	if (type == DATEOID)
+		return (Period){round_up(period.start, day), round_up(period.end, day)};
+	if (type == TIMESTAMPTZOID && (is_ambiguous(period.start) || is_ambiguous(period.end)))
+		return ALL_TIME;
+	return period;
+}
+
+/* For IS NULL, and for what the planner has made of a boolean's "= true" or "= false". */
+static bool
+tests_column(Node *condition, const ColumnSearch *search)
+{
+	if (is_notclause(condition))
+		condition = (Node *) get_notclausearg(condition);
+	else if (IsA(condition, BooleanTest))
+		condition = (Node *) ((BooleanTest *) condition)->arg;
+	else if (IsA(condition, NullTest) && ((NullTest *) condition)->nulltesttype == IS_NULL)
+		condition = (Node *) ((NullTest *) condition)->arg;
+	return is_column(condition, search);
+}
+
+static ColumnUse
+use_in(Node *condition, const Comparison *comparison, const ColumnSearch *search,
+	   Bitmapset *written)
+{
+	if (!expression_is_written(condition, written))
 		return USE_NONE;
 	if (is_column(comparison->operand, search))
 		return USE_BARE;
-	return expression_is_written(comparison->operand) ? USE_WRAPPED : USE_COMPUTED;
+	return expression_is_written(comparison->operand, written) ? USE_WRAPPED : USE_COMPUTED;
 }
 
 ScanFilter
-find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
+find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written, bool evaluate)
 {
 	ColumnSearch search = {scan, column};
 	ScanFilter filter = {.period = ALL_TIME};
@@ -309,6 +331,7 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 	List *wrapped_in_view = NIL;
 	ListCell *cell;
 
+	type = getBaseType(type);
 	foreach(cell, list_concat_copy(own_conditions(&scan->plan), scan->plan.qual))
 	{
 		Node *condition = lfirst(cell);
@@ -316,24 +339,29 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 		ColumnUse use;
 
 		filter.is_scattered |= is_orclause(condition) && uses_column(condition, &search);
+		filter.is_pinned |= tests_column(condition, &search);
 		if (!comparison)
 			continue;
 		if (evaluate)
 			comparison->value = evaluated(comparison->value);
-		use = use_in(condition, comparison, &search);
+		use = use_in(condition, comparison, &search, written);
 		filter.use = Max(filter.use, use);
 
 		if (is_column(comparison->operand, &search))
 		{
-			bool is_day = getBaseType(exprType(comparison->operand)) == DATEOID;
 			Timestamp moment;
 
 			filter.is_scattered |= !IsA(condition, OpExpr);
-			if (!as_constant(comparison->value))
+
+			/* A parameter may take another value for each row of a join. */
+			if (strcmp(comparison->operator, "=") == 0 &&
+				!pull_paramids((Expr *) comparison->value))
+				filter.is_pinned = true;
+			else if (!as_constant(comparison->value))
 				filter.is_vague = true;
 			else if (compared_moment(comparison, &moment))
 				(void) narrow_period(&filter.period, comparison->operator, moment,
-									 is_day ? time_unit("day") : NULL);
+									 type == DATEOID ? time_unit("day") : NULL);
 		}
 		else if (use == USE_NONE)
 			wrapped_in_view = lappend(wrapped_in_view, comparison);
@@ -345,7 +373,7 @@ find_scan_filter(Scan *scan, AttrNumber column, bool evaluate)
 		}
 	}
 
-	filter.equivalent = equivalent_period(wrapped);
+	filter.equivalent = period_for_type(equivalent_period(wrapped), type);
 	filter.is_vague |= wrapped && is_all_time(filter.equivalent);
 	filter.period = overlap_of(overlap_of(filter.period, filter.equivalent),
 							   equivalent_period(wrapped_in_view));
