@@ -5,7 +5,7 @@ import re
 import psycopg
 import pytest
 
-from cluster import CHECKOUT
+from cluster import CHECKOUT, major_version
 from locales import GERMAN, environment_with, server_translates
 
 # A condition, and the rows of shop.t that it is meant to select.
@@ -38,6 +38,9 @@ CONDITIONS = {
     "doc->>'n' * 2 + 1 = 42": "2",
     "doc->>'amount' + 1 IS NULL": "1 2 3",
     "doc->'k' @> 'app'": "1",
+    "doc->>'$.n' > 10": "2 3",
+    "doc->'$.k' = 'app'": "1",
+    "blob->>'$.k' = 'web'": "2",
     "raw = '{\"n\":9}'": "1",
     "blob->>'k' = 'web'": "2",
     "raw @> '{\"n\": 9}'": "1",
@@ -47,6 +50,8 @@ CONDITIONS = {
     "tags = 'b'": "1 2",
     "tags = lower('A')": "1",
     "tags @> 'a'": "1",
+    "tags = ''": "3",
+    "tags <> '[]'": "1 2",
     "labels && ARRAY['b']": "2",
     "tags LIKE 'a%'": "1",
     "tags ILIKE 'B'": "1 2",
@@ -74,6 +79,13 @@ CONDITIONS = {
     "at > 1735689600": "2 3",
     "at < 1735689600000": "1",
     "at LIKE '2025-03%'": "2 3",
+    "day LIKE '2024-1%'": "1",
+    "day LIKE '2025-03-3%'": "3",
+    "day = 2025-03": "2 3",
+    "to_char(day, 'YYYY-MM') = 2025-03": "2 3",
+    "to_char(day, 'YYYY/MM/DD') = 2025/03/01": "2",
+    "to_char(day, 'YYYY') = 2025-1": "1",
+    "at + 1.0/2 = '2025-03-01 12:00'": "2",
     "day NOT LIKE '%-03-%'": "1",
     "at ~ '23:30'": "1",
     "at > timestamp '2025-04-01' - '7 days'": "3",
@@ -153,6 +165,9 @@ VALUES = {
     # Arithmetic
     "name + ' ' + code": "Ana 1 Rui 02 Ana 3",
     "'#' + name": "#Ana #Rui #Ana",
+    "name + ' ' + id": "Ana 1 Rui 2 Ana 3",
+    "right('00' + id::varchar, 2)": "01 02 03",
+    "name + code": "Ana1 Rui02 Ana3",
     "(doc->>'n') + (raw->>'n')": "18 41.0 200",
     "digits - code": "8 18.5 97",
     "digits * code": "9 41.0 300",
@@ -182,6 +197,11 @@ VALUES = {
     "date(day, 'start of year')": "2024-01-01 2025-01-01 2025-01-01",
     "date(86400 * id, 'unixepoch')": "1970-01-02 1970-01-03 1970-01-04",
     "date(at::timestamptz, 'America/Recife')": "2024-12-31 2025-02-28 2025-03-31",
+    "date(at, 'America/Recife')": "2024-12-31 2025-02-28 2025-03-31",
+    "extract(month FROM 20250301)": "3 3 3",
+    "to_date(at, 'YYYY-MM')": "2024-12-01 2025-03-01 2025-03-01",
+    "to_timestamp(big * 86400000, 3)::date": "1970-01-02 1970-01-03 1970-01-04",
+    "to_timestamp('2025-03-01') = at": "f t f",
     "to_date(at) = day": "t t t",
     "to_date(at, 'YYYY-MM-DD') = day": "t t t",
     "to_date(20250300 + id, 'YYYYMMDD')": "2025-03-01 2025-03-02 2025-03-03",
@@ -198,6 +218,8 @@ VALUES = {
     "to_char(digits, 'FM990.00')": "9.00 20.50 100.00",
     "to_char(stamp, 'YYYY')": "2024 2025 2025",
     "to_number(digits) + 1": "10 21.5 101",
+    "to_number(digits, 10), to_number(digits, 10, 1)": "9 9.0 21 20.5 100 100.0",
+    "to_char(stamp, 'YYYY-MM-01')": "2024-12-01 2025-03-01 2025-03-01",
     "substr(day, 1, 7)": "2024-12 2025-03 2025-03",
     "substring(at FROM 12 FOR 2)": "23 00 12",
     # Aggregates
@@ -227,6 +249,8 @@ VALUES = {
     "left(name, code)": "A Ru Ana",
     "upper(doc->'k')": "APP WEB NULL",
     "length(big * 10)": "2 2 2",
+    "length(doc->'k')": "3 3 NULL",
+    "log(10 ^ id, 10)::int": "1 2 3",
     "array_length(tags)": "2 1 0",
     "array_length(doc->'l')": "2 0 1",
     "unnest(doc->'l')": "1 2 3",
@@ -275,9 +299,44 @@ IN_WORDS = {
     "SELECT decode(name, 'Ana', 1, 0) FROM shop.t": "CASE WHEN x IS NOT DISTINCT FROM a THEN b ELSE c END",
     "SELECT initcap(name, 1) FROM shop.t": "change the number of arguments to fit initcap(text)",
     "SELECT nmae, extract(dayofweek FROM day) FROM shop.t": "extract(dow FROM x)",
+    "SELECT ceil(amount, 2) FROM shop.t": "get the effect of any that you drop in another way",
+    "SELECT 1 FROM shop.t WHERE doc->>'$.o.k' = 1": "-> 'a' -> 'b' ->> 0",
+    "SELECT doc->>'n' * doc->>'n' FROM shop.t": "likewise for any other JSON field",
+    "SELECT 100 - doc->>'n' FROM shop.t": "(doc ->> 'key')::numeric",
+    "SELECT sum(coalesce(amount, '')) FROM shop.t": "to compute with it write NULL for the text",
+    "SELECT string_agg(DISTINCT id ORDER BY id) FROM shop.t": "cast in its ORDER BY too",
+    "SELECT countif(flag) / count(*) FROM shop.t": "(a)::numeric / (b) to keep it",
+    "SELECT 100 * sum(if(flag, 1, 0)) / count(*) FROM shop.t": "(a)::numeric / (b) to keep it",
+    "SELECT year(stamp) FROM shop.t": "needs ::timestamp",
+    "SELECT dateadd(day, -7, '2025-03-01')": "needs ::timestamp",
     f"SELECT round({' + '.join(['ratio'] * 30)}, 2) FROM shop.t": "for round(..., 2) write round((...)::numeric, 2)",
     f"SELECT digits IN ({', '.join(['1.5'] * 300)}) FROM shop.t": "in the comparison, for digits write digits::numeric",
 }
+
+# A select list for which a rewrite would fail, or run and give a wrong answer; and the words that it gets instead.
+NOT_REWRITTEN = {
+    "at + 1/24": "1 / 24 is 0 here",
+    "at - 30 * (1/1440)": "1 / 24 is 0 here",
+    "at > 202503010000": "write a date in quotes",
+    "at > 2025030100": "write a date in quotes",
+    "day > 01/03/2025": "write a date in quotes",
+    "(now() - at) / 86400 > 5": "extract(epoch FROM a - b)",
+    "((now() - at) * 24)::int": "extract(epoch FROM a - b)",
+    "round((now() - at) * 24, 2)": "extract(epoch FROM a - b)",
+    "at AT TIME ZONE 3": "name the time zone",
+    "date_trunc(at, day)": "put the unit first and in quotes",
+    "date('now', '-' || id || ' days')": "for the modifiers of date()",
+    "to_char(stamp, '%Y-%m')": "give the format as a picture",
+    "to_char(day, 112)": "give the format as a picture",
+    "format(day, 'yyyy-mm-dd')": "to_char(day, 'YYYY-MM-DD')",
+    "substr(day, -2)": "right(day::text, n)",
+    "tags = 'a,b'": "ARRAY['a', 'b']",
+    "tags @> '[\"a\"]'": "ARRAY['a', 'b']",
+    "tags IN ('a', 'b')": "tags && '{a,b}'",
+    "(doc->'l')::int[]": "jsonb_array_elements_text",
+    "string_agg(name ORDER BY id, '; ')": "put the separator before ORDER BY",
+}
+IN_WORDS |= {f"SELECT {items} FROM shop.t": words for items, words in NOT_REWRITTEN.items()}
 
 # Nothing that could be said of these would be right, or allowed.
 UNADVISED = [
@@ -288,6 +347,8 @@ UNADVISED = [
     "SELECT 1 FROM shop.t LIMIT true",
     "SELECT 'boss'::hr.grade",
     "SELECT 'chief'::grade",
+    'SELECT U&"digits" > 10 FROM shop.t',
+    "SELECT sum(name IS NOT NFC NORMALIZED) FROM shop.t",
 ]
 
 # Each has only the mistake that is put before it.
@@ -366,6 +427,27 @@ def test_a_forbidden_function_is_not_made_to_work(agent, query):
 def test_nothing_is_said_of_what_fits(agent, items):
     agent.execute(f"SELECT {items} FROM shop.t")
     assert advice_on(agent, f"SELECT nmae, {items} FROM shop.t") == "for nmae write name"
+
+
+@pytest.mark.parametrize("items", NOT_REWRITTEN)
+def test_no_rewrite_that_would_mislead(agent, items):
+    assert f"for {items} write" not in advice_on(agent, f"SELECT {items} FROM shop.t")
+
+
+@pytest.mark.parametrize(
+    "items", ["countif(flag) * 100.0 / count(*)", "ifnull(amount, 0) / 2", "ifnull(id, 0), id / 2"]
+)
+def test_a_division_that_no_habit_changes_is_left_alone(agent, items):
+    assert "fraction" not in advice_on(agent, f"SELECT {items} FROM shop.t")
+
+
+@pytest.mark.skipif(major_version() < 17, reason="SQL/JSON came with 17")
+def test_the_calls_of_sql_json_are_quoted_whole(agent):
+    for condition in ["JSON_VALUE(doc, '$.n') > 10", "10 < abs(JSON_VALUE((doc), '$.n' DEFAULT '0' ON EMPTY))"]:
+        query = f"SELECT id FROM shop.t WHERE {condition}"
+        assert answer_to(agent, repaired(query, advice_on(agent, query))) == "2 3"
+    assert advice_on(agent, "SELECT sum(name IS JSON) FROM shop.t") == ""
+    assert advice_on(agent, "SELECT JSON_VALUE(doc, '$.n'), 1 2 FROM shop.t") == ""
 
 
 def test_nothing_is_built_on_a_guess(agent):

@@ -174,8 +174,6 @@ convert_arguments(Survey *survey, Site *site)
 		if (remedy && remedy->remark)
 			remark = remedy->remark;
 	}
-	if (call->agg_distinct && call->agg_order)
-		remark = "and the same cast in its ORDER BY";
 	return best && rewrite_operands(survey, site, templates, remark);
 }
 
@@ -185,6 +183,7 @@ list_signatures(const Survey *survey, const Site *site)
 {
 	List *name = ((FuncCall *) site->node)->funcname;
 	List *signatures = NIL;
+	bool has_too_many = true;
 
 	for (FuncCandidateList candidate = call_candidates(name, -1); candidate;
 		 candidate = candidate->next)
@@ -197,21 +196,50 @@ list_signatures(const Survey *survey, const Site *site)
 				is_taken_as(((Operand *) list_nth(site->operands, i))->type, candidate->args[i]);
 		if (is_like && can_be_offered(survey, candidate->oid))
 			signatures = lcons(format_procedure(candidate->oid), signatures);
+		has_too_many &= candidate->nargs < list_length(site->operands);
 	}
 	if (!signatures)
 		return NULL;
-	return psprintf("change the number of arguments to fit %s",
-					join_words(list_truncate(signatures, MAX_SIGNATURES), "or", 300));
+	return psprintf("change the number of arguments to fit %s%s",
+					join_words(list_truncate(signatures, MAX_SIGNATURES), "or", 300),
+					has_too_many ? ", and get the effect of any that you drop in another way" : "");
+}
+
+/* In string_agg(x ORDER BY y, ', ') the separator has become a sort key. */
+static const char *
+fix_for_late_separator(const Site *site)
+{
+	const FuncCall *call = (FuncCall *) site->node;
+
+	if (strcmp(site->name, "string_agg") != 0 || list_length(call->args) != 1 || !call->agg_order ||
+		!string_in(llast_node(SortBy, call->agg_order)->node))
+		return NULL;
+	return "put the separator before ORDER BY, as in string_agg(x::text, ', ' ORDER BY y)";
+}
+
+/* Other dialects take text for a date, and a habit's form may not. */
+static bool
+advise_on_habit(Survey *survey, const Site *site)
+{
+	const char *fix = habit_fix_for_call((FuncCall *) site->node);
+	ListCell *cell;
+
+	if (!add_advice(survey, fix))
+		return false;
+	foreach(cell, needs_typed_date(fix) ? site->operands : NIL)
+		if (has_any_word(words_for_operand(&survey->inference, lfirst(cell)),
+						 "text day_string time_string"))
+			return add_advice(survey, "a date that is text or in quotes then needs ::timestamp");
+	return true;
 }
 
 bool
 repair_call(Survey *survey, Site *site)
 {
-	const FuncCall *call = (FuncCall *) site->node;
 	bool is_moved = repair_schema(survey, site);
 
-	if (!site->is_wrong || apply_remedy(survey, site) ||
-		(!is_moved && add_advice(survey, habit_fix_for_call(call))) ||
+	if (!site->is_wrong || add_advice(survey, fix_for_late_separator(site)) ||
+		apply_remedy(survey, site) || (!is_moved && advise_on_habit(survey, site)) ||
 		convert_arguments(survey, site))
 		return true;
 	return !call_candidates(((FuncCall *) site->node)->funcname, list_length(site->operands)) &&

@@ -19,6 +19,7 @@
 /* The first and the last of the locations in a tree. */
 typedef struct Extent
 {
+	const char *text;
 	int first;
 	int last;
 } Extent;
@@ -28,6 +29,19 @@ static const char *const inseparable[] = {
 	"double precision", "* varying",	"timestamp with*", "time with*", ") with",	 ") without",
 	"with time",		"without time", "time zone",	   "is *",		 "not null", "not true",
 	"not false",		"not unknown",	"collate *",	   "* to",		 "to *",	 NULL};
+
+/* What goes on with an expression, and has no place in the tree to show it. */
+static const char *const hidden_ends[] = {"is json *",
+										  "is not json ",
+										  "is document *",
+										  "is not document ",
+										  "at local *",
+										  "array *",
+										  "normalized *",
+										  "uescape *",
+										  "& '*",
+										  "& \"*",
+										  NULL};
 
 /* For an operator, exprLocation() gives its left operand's place. */
 static int
@@ -54,19 +68,54 @@ own_location(const Node *node)
 	}
 }
 
+/* The offset of the "(" that stands just before this one, or -1. */
+static int
+opener_before(const char *text, int offset)
+{
+	while (offset > 0 && isspace((unsigned char) text[offset - 1]))
+		offset--;
+	return offset > 0 && text[offset - 1] == '(' ? offset - 1 : -1;
+}
+
+/* The start of JSON_VALUE( or the like, if this is its first argument's; otherwise the same offset.
+ */
+static int
+json_call_before(const char *text, int offset)
+{
+	int start = offset;
+
+	while (opener_before(text, start) >= 0)
+		start = opener_before(text, start);
+	if (start == offset)
+		return offset;
+	while (start > 0 && isspace((unsigned char) text[start - 1]))
+		start--;
+	while (start > 0 && is_word_char(text[start - 1]))
+		start--;
+	return pg_strncasecmp(text + start, "json", strlen("json")) == 0 ? start : offset;
+}
+
 /* Gives up, returning true, at a field or a star after parentheses, which have no location. */
 static bool
 extent_walker(Node *node, Extent *extent)
 {
 	int location = node ? own_location(node) : -1;
+	int first = extent->first;
 
 	CHECK_FOR_INTERRUPTS();
 	if (node && IsA(node, A_Indirection) &&
 		!IsA(llast(((A_Indirection *) node)->indirection), A_Indices))
 		return true;
 	if (location >= 0)
-		*extent = (Extent){Min(extent->first, location), Max(extent->last, location)};
-	return raw_expression_tree_walker(node, extent_walker, extent);
+		*extent = (Extent){extent->text, Min(first, location), Max(extent->last, location)};
+	if (raw_expression_tree_walker(node, extent_walker, extent))
+		return true;
+
+	/* exprLocation() does not know the raw nodes of SQL/JSON. */
+	if (location < 0 && extent->first < first && !IsA(node, List) && !IsA(node, FuncCall) &&
+		!binds_tightly(node))
+		extent->first = json_call_before(extent->text, extent->first);
+	return false;
 }
 
 static bool
@@ -111,19 +160,23 @@ carries_on(const Token *previous, const Token *token)
 	return !is_sign(token, "),;") && name_is_listed(pair, inseparable);
 }
 
-/* The offset of the "(" that stands just before this one, or -1. */
-static int
-opener_before(const char *text, int offset)
+static bool
+is_hidden_end(const char *text)
 {
-	while (offset > 0 && isspace((unsigned char) text[offset - 1]))
-		offset--;
-	return offset > 0 && text[offset - 1] == '(' ? offset - 1 : -1;
+	Lexer lexer = start_lexer(text, LEX_STRICT);
+	const char *words = "";
+	Token token;
+
+	for (int i = 0; i < 3 && next_significant(&lexer, &token); i++)
+		words = psprintf("%s%.*s ", words, (int) Min(token.end - token.start, NAMEDATALEN),
+						 token.start);
+	return name_is_listed(words, hidden_ends);
 }
 
 Span
 span_of(const char *text, Node *expression)
 {
-	Extent extent = {PG_INT32_MAX, -1};
+	Extent extent = {text, PG_INT32_MAX, -1};
 	Token previous = {TOKEN_SPACE, text, text};
 	int brackets = 0;
 	int cases = 0;
@@ -149,7 +202,9 @@ span_of(const char *text, Node *expression)
 		else if (brackets == 0 && !is_sign(&previous, "."))
 			cases += is_keyword(&token, "case") - is_keyword(&token, "end");
 	}
-	return brackets == 0 && cases == 0 ? (Span){start, (int) (previous.end - text)} : NO_SPAN;
+	if (brackets != 0 || cases != 0 || is_hidden_end(previous.end))
+		return NO_SPAN;
+	return (Span){start, (int) (previous.end - text)};
 }
 
 Span

@@ -60,6 +60,13 @@ is_date_unit(const char *word)
 			   word, "d|m|weekday|dw|dayofweek|dayofyear|dy|isoweek|isoyear|microsecond");
 }
 
+bool
+needs_typed_date(const char *fix)
+{
+	return is_among_alternatives(fix, "*extract(*|*date_trunc(*|*to_char(x*|* interval '*") &&
+		   !strstr(fix, "x::timestamp") && !strstr(fix, "x::interval");
+}
+
 static const Unit *
 unit_within(const char *name)
 {

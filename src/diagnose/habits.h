@@ -52,6 +52,9 @@ extern const char *habit_fix_for_call(const FuncCall *call);
 /* The same for a HABIT_BUILTIN.  "word" is the argument that names no column. */
 extern const char *habit_fix_for_word(const FuncCall *call, const Node *word);
 
+/* Whether the form in a call's fix takes an argument for a date without casting it. */
+extern bool needs_typed_date(const char *fix);
+
 /* Whether some dialect's functions take this word, unquoted, for a unit or a part of a date. */
 extern bool is_date_unit(const char *word);
 

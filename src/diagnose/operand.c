@@ -35,7 +35,7 @@ static const struct
 	{BOOLOID, {"boolean"}},
 	{DATEOID, {"date"}},
 	{TIMESTAMPOID, {"timestamp"}},
-	{TIMESTAMPTZOID, {"timestamp"}},
+	{TIMESTAMPTZOID, {"timestamp", "timestamptz"}},
 	{TIMEOID, {"time"}},
 	{TIMETZOID, {"time"}},
 	{INTERVALOID, {"interval"}},
@@ -83,6 +83,12 @@ consists_of(const char *text, const char *characters)
 	return *text && strspn(text, characters) == strlen(text);
 }
 
+bool
+is_integer_type(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
 static void
 note_type(List **words, Oid type)
 {
@@ -101,6 +107,9 @@ to_char_picture(const char *picture)
 {
 	StringInfoData result;
 
+	/* Whoever writes minutes with neither hours nor seconds means months. */
+	if (strstr(picture, "mm") && !strpbrk(picture, "Hhs"))
+		return NULL;
 	initStringInfo(&result);
 	while (*picture)
 	{
@@ -138,14 +147,14 @@ static const char *
 written_number(const char *text, Node *node)
 {
 	Node *value = IsA(node, A_Const) ? A_CONST_VALUE((A_Const *) node) : NULL;
+	bool is_number = value && (IsA(value, Integer) || IsA(value, Float));
 	Span span = NO_SPAN;
 
-	if ((value && (IsA(value, Integer) || IsA(value, Float))) ||
-		(is_operation(node, "-") && is_operation(((A_Expr *) node)->lexpr, "-")) ||
-		(is_operation(node, "/") && is_operation(((A_Expr *) node)->lexpr, "/")))
+	if (is_number || is_operation(node, "-") || is_operation(node, "/"))
 		span = span_of(text, node);
-	return span.start >= 0 && span.end - span.start <= MAX_CONSTANT_BYTES ? excerpt(text, span)
-																		  : NULL;
+	if (span.start < 0 || span.end - span.start > MAX_CONSTANT_BYTES)
+		return NULL;
+	return is_number || consists_of(excerpt(text, span), "-/" DIGITS) ? excerpt(text, span) : NULL;
 }
 
 /* A LIKE pattern without its final "%" or "-%"; NULL if it has no such end. */
@@ -180,8 +189,11 @@ note_number(List **words, const char *number)
 	note(words, true, "constant");
 	note(words, digits > 0, "whole_constant");
 	note(words, value >= 1 && value <= 12, "month_number");
-	note(words, digits == 9 || digits == 10, "unix_seconds");
-	note(words, digits == 12 || digits == 13, "unix_milliseconds");
+	note(words, *number == '-', "negative");
+
+	/* 2025030112 and 202503011230 are dates with a time of day. */
+	note(words, digits == 9 || (digits == 10 && *number == '1'), "unix_seconds");
+	note(words, digits == 13, "unix_milliseconds");
 }
 
 /* As in '-7 days' or '3 months'. */
@@ -201,24 +213,29 @@ note_string(List **words, const char *string)
 {
 	size_t day_length = strlen("YYYY-MM-DD");
 	char *quoted = psprintf("'%s'", string);
+	const char *percent = strchr(string, '%');
 	WrittenDate date;
 
 	for (char *blank; (blank = strchr(quoted, ' ')) != NULL;)
 		*blank = '_';
 	note(words, true, quoted);
-	note(words, consists_of(string + (*string == '-'), "." DIGITS), "number_string");
+	note(words, strpbrk(string, DIGITS) && consists_of(string + (*string == '-'), "." DIGITS),
+		 "number_string");
 	note(words,
 		 strlen(string) > day_length && strchr(string, ':') &&
 			 read_written_date(pnstrdup(string, day_length), &date),
 		 "time_string");
 	note(words, *string && !strchr("{[\"", *string), "word");
+	note(words, strpbrk(string, "{[,") != NULL, "list_string");
 	note(words, is_offset(string), "offset");
 	note(words,
 		 pg_strcasecmp(string, "UTC") == 0 ||
 			 (strchr(string, '/') && consists_of(string, "/_" LETTERS)),
 		 "zone");
 	note(words, strpbrk(string, LETTERS) && to_char_picture(string), "date_picture");
-	note(words, strpbrk(string, "09") != NULL, "number_picture");
+	note(words, strstr(string, "DD") || strstr(string, "dd"), "day_picture");
+	note(words, percent && isalpha((unsigned char) percent[1]), "percent_picture");
+	note(words, strpbrk(string, "09") && !strpbrk(string, "YyHh"), "number_picture");
 }
 
 static void
@@ -226,14 +243,16 @@ note_date(List **words, const Operand *operand, const WrittenDate *date)
 {
 	const char *string = string_in(operand->node);
 
+	/* '2025-1%' is not January, but October to December. */
 	if (string && prefix_of(string))
-		note(words, true, "date_prefix");
+		note(words, date->is_padded, "date_prefix");
 	else if (date->grain != GRAIN_DAY)
-		note(words, true, date->grain == GRAIN_YEAR ? "year" : "month");
+		note(words, string || date->is_padded, date->grain == GRAIN_YEAR ? "year" : "month");
 	else if (string)
 		note(words, true, "day_string");
 	else
 		note(words, true, IsA(operand->node, A_Const) ? "compact_date" : "bare_date");
+	note(words, has_any_word(*words, "month") && IsA(operand->node, A_Expr), "bare_month");
 }
 
 static bool
@@ -255,6 +274,31 @@ is_date(Inference *inference, const Scope *scope, Node *node)
 	return OidIsValid(type) && getBaseType(type) == DATEOID;
 }
 
+static bool
+adds_string(const Node *node)
+{
+	for (; is_operation(node, "+"); node = ((const A_Expr *) node)->lexpr)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (string_in(((const A_Expr *) node)->lexpr) || string_in(((const A_Expr *) node)->rexpr))
+			return true;
+	}
+	return false;
+}
+
+/* Whether integers are divided in the arithmetic. */
+static bool
+has_quotient(Inference *inference, const Scope *scope, Node *node)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (!node || !IsA(node, A_Expr) || ((A_Expr *) node)->kind != AEXPR_OP)
+		return false;
+	return (is_operation(node, "/") && is_integer_type(type_of(inference, scope, node))) ||
+		   has_quotient(inference, scope, ((A_Expr *) node)->lexpr) ||
+		   has_quotient(inference, scope, ((A_Expr *) node)->rexpr);
+}
+
 static void
 note_form(List **words, Inference *inference, const Operand *operand)
 {
@@ -270,6 +314,11 @@ note_form(List **words, Inference *inference, const Operand *operand)
 	note(words, is_json && !IsA(node, ColumnRef) && !IsA(node, TypeCast), "json_field");
 	note(words, is_operation(node, "->>") || is_operation(node, "#>>"), "json_text");
 	note(words, is_operation(node, "||"), "concatenation");
+	note(words, has_any_word(*words, "text") && adds_string(node), "joined_text");
+	note(words, has_quotient(inference, operand->scope, node), "quotient");
+	note(words,
+		 (is_operation(node, "*") || is_operation(node, "/")) && operand->type == INTERVALOID,
+		 "scaled_interval");
 	note(words,
 		 is_operation(node, "-") && operand->type == INT4OID &&
 			 (is_date(inference, operand->scope, ((A_Expr *) node)->lexpr) ||
@@ -287,7 +336,7 @@ words_for_operand(Inference *inference, const Operand *operand)
 {
 	const char *text = inference->mistake->text;
 	const char *string = string_in(operand->node);
-	const char *number = IsA(operand->node, A_Const) ? written_number(text, operand->node) : NULL;
+	const char *number = written_number(text, operand->node);
 	List *words = list_make1("any");
 	WrittenDate date;
 
@@ -298,7 +347,8 @@ words_for_operand(Inference *inference, const Operand *operand)
 	note(&words, string != NULL, "string");
 	if (string && strlen(string) <= MAX_CONSTANT_BYTES)
 		note_string(&words, string);
-	if (number)
+	note(&words, number != NULL, "figures");
+	if (number && IsA(operand->node, A_Const))
 		note_number(&words, number);
 	if (date_in_operand(text, operand, &date))
 		note_date(&words, operand, &date);

@@ -22,6 +22,7 @@
 const Remedy operator_remedies[] = {
 	/* Other dialects' operators, and slips of precedence */
 	{"<=>", {"any", "any"}, .whole = "$1 IS NOT DISTINCT FROM $2"},
+	{"+", {"joined_text", "any"}, .whole = "$1 || $2"},
 	{"->> ->", {"json", "cast_string"}, .whole = "($1 ->> $2.left)::$2.type"},
 	{"->> ->", {"concatenation", "any"}, .whole = "$1.left || ($1.right ->> $2)"},
 
@@ -34,13 +35,16 @@ const Remedy operator_remedies[] = {
 	{MATCH, {"json", "string text"}, {"$_.text"}},
 	{COMPARE, {"json", "text word number boolean"}, .remark = "compare one field of the JSON, as text: $1 ->> 'key'"},
 	{"@>", {"json_field", "word"}, {NULL, "to_jsonb($_::text)"}},
-	{"+ * /", {"number", "json"}, .remark = "put a JSON field in parentheses and cast it: ($2 ->> 'key')::numeric"},
+	{"+ - * /", {"number", "json"}, .remark = "put a JSON field in parentheses and cast it: ($2 ->> 'key')::numeric"},
 	{JSON_OPERATORS, {"text json", "any"}, {"$_::jsonb"}},
 	{EQUAL, {"json", "json string"}, {"$_::jsonb", "$_::jsonb"}},
 
 	/* Arrays */
+	{EQUAL, {"array", "'' '[]'"}, {NULL, "'{}'"}, .remark = "which is the empty array"},
+	{EQUAL " @> <@ &&", {"array", "list_string"}, .remark = "write a list as ARRAY['a', 'b'], and test for one item with 'a' = ANY ($1)"},
 	{"=", {"any", "array"}, .whole = "$1 = ANY ($2)"},
 	{"<>", {"any", "array"}, .whole = "$1 <> ALL ($2)"},
+	{EQUAL, {"array", "string"}, .remark = "to test for any of several items write $1 && '{a,b}', with NOT before it for none of them"},
 	{"@> && ?", {"array", "any"}, .whole = "$2 = ANY ($1)"},
 	{"@> <@ &&", {"array", "array"}, {NULL, "$_::$1.type"}},
 	{"~~", {"text_array", "string text"}, .whole = "EXISTS (SELECT FROM unnest($1) item WHERE item LIKE $2)"},
@@ -50,7 +54,8 @@ const Remedy operator_remedies[] = {
 	/* Dates */
 	{COMPARE, {"year_start", "year"}, {"extract(year FROM $_.right)"}},
 	{COMPARE, {"month_start", "month_number"}, {"extract(month FROM $_.right)"}},
-	{COMPARE " choice", {DATES " text", "bare_date"}, {NULL, "$_.first"}, .remark = "as without quotes it is arithmetic"},
+	{COMPARE " choice", {DATES, "bare_date"}, {NULL, "$_.first"}, .remark = "as without quotes it is arithmetic"},
+	{COMPARE " choice", {"text", "bare_date bare_month"}, {NULL, "$_.quoted"}, .remark = "as without quotes it is arithmetic"},
 	{COMPARE " choice", {DATES, "compact_date"}, {NULL, "$_.first"}},
 	{"=", {DATES, "year month"}, .whole = "($1 >= $2.first AND $1 < $2.after)"},
 	{"~~ ~~*", {DATES, "date_prefix"}, .whole = "($1 >= $2.first AND $1 < $2.after)"},
@@ -61,6 +66,7 @@ const Remedy operator_remedies[] = {
 	{COMPARE, {DATES, "month"}, {"date_trunc('month', $_)", "$_.first"}},
 	{COMPARE, {DATES, "unix_seconds"}, {NULL, "to_timestamp($_)"}},
 	{COMPARE, {DATES, "unix_milliseconds"}, {NULL, "to_timestamp($_ / 1000.0)"}},
+	{COMPARE, {DATES, "figures"}, .remark = "$1 is no number: write a date in quotes, as 'YYYY-MM-DD', or compare a part of it, as in extract(month FROM $1)"},
 	{COMPARE, {DATES, "number"}, .remark = "$1 is no number: compare a part of it, as in extract(year FROM $1), or for Unix time to_timestamp($2)"},
 	{MATCH, {"date", "string text"}, {"to_char($_, 'YYYY-MM-DD')"}},
 	{MATCH, {"timestamp", "string text"}, {"to_char($_, 'YYYY-MM-DD HH24:MI:SS')"}},
@@ -68,12 +74,14 @@ const Remedy operator_remedies[] = {
 	{"+ -", {"day_string", "integer interval day_string"}, {"$_::date"}},
 	{"+ -", {"time_string", "interval time_string day_string"}, {"$_::timestamp"}},
 	{"+ -", {"date", "bigint"}, {NULL, "$_::integer"}},
+	{"+ -", {DATES, "quotient"}, .remark = "add an interval, as in $1 + interval '1 hour', and mind that 1 / 24 is 0 here"},
 	{"+ -", {DATES, "number"}, {NULL, "$_ * interval '1 day'"}, .remark = "if the number counts days"},
 	{"+ -", {"text", "interval"}, {"$_::timestamp"}, .remark = "or ::interval if the text is a duration", .is_guess = true},
 	{"-", {DATES, "text"}, {NULL, "$_::$1.type"}, .remark = "or ::interval if the text is a duration", .is_guess = true},
 	{COMPARE, {"time", "number"}, {"extract(hour FROM $_)"}, .remark = "if the number is an hour"},
 	{COMPARE, {"age", "number"}, {"extract(year FROM $_)"}, .remark = "if the number counts years"},
 	{COMPARE, {"days", "offset"}, {"$_ * interval '1 day'"}},
+	{COMPARE " + - choice greatest", {"scaled_interval", "number"}, .remark = INTERVAL_AS_NUMBER},
 	{COMPARE " + - choice greatest", {"interval", "number"}, {NULL, "$_ * interval '1 day'"}, .remark = "if the number counts days"},
 	{"/", {"interval", "interval"}, {"extract(epoch FROM $_)", "extract(epoch FROM $_)"}},
 
@@ -93,11 +101,10 @@ const Remedy operator_remedies[] = {
 	{COMPARE " " ARITHMETIC " choice", {"integer", "number_string"}, {NULL, "$_::numeric"}},
 	{COMPARE " + -", {"money", "number"}, {"$_::numeric"}},
 	{"%", {"number", "number"}, {"$_::numeric", "$_::numeric"}},
-	{ARITHMETIC, {"text", "number_string"}, {"$_::numeric"}},
-	{"+", {"text", "string"}, .whole = "$1 || $2"},
-	{"+", {"string", "text string"}, .whole = "$1 || $2"},
 	{"+", {"json_text", "json_text"}, {"$_::numeric", "$_::numeric"}, .remark = "or join strings with ||"},
-	{"+", {"text", "text"}, .whole = "$1 || $2", .remark = "or to add numbers cast both to numeric"},
+	{"+", {"text number_string", "text number_string"}, .whole = "$1 || $2", .remark = "or to add numbers cast both to numeric", .is_guess = true},
+	{"+", {"text string", "text string"}, .whole = "$1 || $2"},
+	{ARITHMETIC, {"text", "number_string"}, {"$_::numeric"}},
 	{"-", {"text", "text"}, {"$_::numeric", "$_::numeric"}, .remark = "or ::date or ::interval if that is what they hold", .is_guess = true},
 	{ARITHMETIC, {"text", "text"}, {"$_::numeric", "$_::numeric"}},
 
@@ -112,16 +119,18 @@ const Remedy operator_remedies[] = {
 	{COMPARE, {"text", "uuid enum"}, {"$_::$2.type"}},
 	{MATCH, {"number enum uuid time", "string text"}, {"$_::text"}},
 	{"||", {"number", "number"}, {"$_::text"}},
-	{"choice", {"number boolean date timestamp time interval uuid enum", "string text"}, {"$_::text"}, .remark = "though the result then sorts as text"},
+	{"choice", {"number boolean date timestamp time interval uuid enum", "string text"}, {"$_::text"}, .remark = "though the result then sorts as text, so to compute with it write NULL for the text instead", .is_guess = true},
 	{0},
 };
 
 /* The cast itself stays, and so decides which of these can serve. */
 const Remedy cast_remedies[] = {
+	{"::[]", {"json"}, .remark = "for a JSON list as an array write ARRAY(SELECT jsonb_array_elements_text($1::jsonb)), and cast that"},
 	{"::", {"json_field"}, {"$_.text"}},
 	{"::", {"boolean"}, {"$_::integer"}},
 	{"::", {"compact_date bare_date"}, {"$_.first"}},
 	{"::", {"unix_seconds"}, {"to_timestamp($_)"}},
+	{"::", {"scaled_interval"}, .remark = INTERVAL_AS_NUMBER},
 	{"::", {"timestamp interval"}, {"extract(epoch FROM $_)"}, .remark = "if seconds are meant"},
 	{0},
 };

@@ -145,6 +145,7 @@ static bool
 rewrite_each(Filling *filling, Site *site, List *templates, const char *remark)
 {
 	Survey *survey = filling->survey;
+	const FuncCall *call = site->kind == SITE_CALL ? (FuncCall *) site->node : NULL;
 	Inference strict = {survey->inference.mistake, .is_strict = true};
 	Site repaired = *site;
 	List *edits = NIL;
@@ -182,8 +183,10 @@ rewrite_each(Filling *filling, Site *site, List *templates, const char *remark)
 		if (((Edit *) llast(edits))->span.start < 0)
 			return false;
 	}
-	if (!edits || (site->kind == SITE_CALL && list_length(repaired.operands) > FUNC_MAX_ARGS))
+	if (!edits || (call && list_length(repaired.operands) > FUNC_MAX_ARGS))
 		return false;
+	if (call && call->agg_distinct && call->agg_order)
+		remark = "with any such cast in its ORDER BY too";
 	judge_site(&strict, &repaired);
 	if (!OidIsValid(repaired.result) || !report(survey, site, NULL, edits, remark))
 		return false;

@@ -11,6 +11,11 @@
 
 #define MAX_REMEDY_OPERANDS 4
 
+/* Other dialects subtract times to get days, so the arithmetic round a difference cannot stay. */
+#define INTERVAL_AS_NUMBER \
+	"an interval, such as a difference of times, is no number: before any arithmetic take " \
+	"extract(epoch FROM a - b) for its seconds, and divide that by 86400 for days"
+
 /*
  * Names and operands are alternatives with blanks between; operand.h has the words for the
  * latter, and a last "..." takes any further operands.  The rest are templates (template.h).

@@ -239,7 +239,8 @@ all_sites_of(Outline *outline, const Scope *scope, Node *node)
 		case T_SelectStmt:
 			return set_operation_sites(outline, scope, (SelectStmt *) node);
 		case T_TypeCast:
-			site = new_site(SITE_CAST, node, ((TypeCast *) node)->location, "::");
+			site = new_site(SITE_CAST, node, ((TypeCast *) node)->location,
+							((TypeCast *) node)->typeName->arrayBounds ? "::[]" : "::");
 			site->is_plain = true;
 			add_operand(site, scope, ((TypeCast *) node)->arg, 0);
 			return list_make1(site);

@@ -44,8 +44,9 @@ typedef struct Site
 	SiteKind kind;
 	Node *node;
 	int location; /* where the server would point */
-	const char
-		*name;		/* of the operator or the function; or "between", "choice", "greatest", "::" */
+
+	/* Of the operator or the function; or "between", "choice", "greatest", "::" or "::[]" */
+	const char *name;
 	List *operands; /* of Operand, in the text's order */
 	bool is_plain;	/* it is no more than its name and operands, so all of it can be replaced */
 

@@ -8,10 +8,12 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/keywords.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/scansup.h"
+#include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/lsyscache.h"
 
@@ -21,6 +23,7 @@
 #include "diagnose/fixes.h"
 #include "diagnose/habits.h"
 #include "diagnose/literals.h"
+#include "diagnose/operand.h"
 #include "diagnose/remedy.h"
 #include "diagnose/reported_types.h"
 #include "diagnose/resolve.h"
@@ -191,8 +194,82 @@ examine_json_arithmetic(Survey *survey, const A_Expr *operation)
 	survey->location = operation->location;
 	survey->is_culprit = exprLocation(key) == mistake->location;
 	add_replacement(survey, (Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))},
-					NULL);
+					"and likewise for any other JSON field in the arithmetic");
 	assume_type(&survey->inference, key, InvalidOid);
+}
+
+/* The server takes MySQL's path in doc ->> '$.key' for a key, and quietly finds nothing. */
+static void
+examine_json_path(Survey *survey, const A_Expr *operation)
+{
+	static const char *const operators[] = {"->", "->>", NULL};
+	const char *path = string_in(operation->rexpr);
+	Span span;
+
+	if (!path || strncmp(path, "$.", 2) != 0 ||
+		!name_is_listed(strVal(llast(operation->name)), operators))
+		return;
+	span = span_of(survey->inference.mistake->text, operation->rexpr);
+	if (span.start >= 0 && strlen(path) < NAMEDATALEN && !strpbrk(path + 2, ".[*\""))
+		add_replacement(survey, (Edit){span, quote_literal_cstr(path + 2)}, NULL);
+	else
+		(void) add_advice(survey, "for the JSON path '$.a.b[0]' write -> 'a' -> 'b' ->> 0");
+}
+
+/* What is known of the terms of some arithmetic. */
+typedef struct Terms
+{
+	bool has_habit;
+	bool has_fraction;
+} Terms;
+
+static bool
+is_division(const A_Expr *operation)
+{
+	return strcmp(strVal(llast(operation->name)), "/") == 0;
+}
+
+/* Leaves out any inner division, which has been examined already. */
+static void
+find_terms(Walk *walk, Node *node, Terms *terms)
+{
+	static const char *const transparent[] = {"sum",	"min",	  "max", "abs",
+											  "ifnull", "isnull", "nvl", NULL};
+	Oid type = node ? type_of(&walk->survey.inference, walk->scope, node) : InvalidOid;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (OidIsValid(type))
+		terms->has_fraction |= type != UNKNOWNOID && !is_integer_type(type);
+	else if (node && IsA(node, A_Expr) && !is_division((A_Expr *) node))
+	{
+		find_terms(walk, ((A_Expr *) node)->lexpr, terms);
+		find_terms(walk, ((A_Expr *) node)->rexpr, terms);
+	}
+	else if (node && IsA(node, FuncCall) && ((FuncCall *) node)->args)
+	{
+		const FuncCall *call = (FuncCall *) node;
+		const char *name = strVal(llast(call->funcname));
+
+		terms->has_habit |= !functions_named(name) && habit_fix_for_call(call);
+		if (name_is_listed(name, transparent))
+			find_terms(walk, linitial(call->args), terms);
+	}
+}
+
+/* With its habit mended, COUNTIF(c) / COUNT(*) would run and give 0. */
+static void
+examine_division(Walk *walk, A_Expr *operation)
+{
+	Terms terms = {false};
+
+	if (!is_division(operation))
+		return;
+	find_terms(walk, operation->lexpr, &terms);
+	find_terms(walk, operation->rexpr, &terms);
+	if (terms.has_habit && !terms.has_fraction)
+		(void) add_advice(&walk->survey, "dividing integers drops the fraction here, so write "
+										 "(a)::numeric / (b) to keep it, or div(a, b) to drop it");
 }
 
 /* The server learns of a wrong unit only as the query runs. */
@@ -245,8 +322,13 @@ examine_site(Walk *walk, Site *site)
 						   ? site->location
 						   : exprLocation(((Operand *) linitial(site->operands))->node);
 	survey->is_culprit = is_culprit(survey, site);
-	if (IsA(site->node, A_Expr) && is_doubled_equals((A_Expr *) site->node))
-		add_replacement(survey, (Edit){{site->location, site->location + 2}, "="}, NULL);
+	if (IsA(site->node, A_Expr))
+	{
+		if (is_doubled_equals((A_Expr *) site->node))
+			add_replacement(survey, (Edit){{site->location, site->location + 2}, "="}, NULL);
+		examine_json_path(survey, (A_Expr *) site->node);
+		examine_division(walk, (A_Expr *) site->node);
+	}
 
 	type_operands(&survey->inference, site);
 	if (has_rejected_operand(survey, site))
@@ -314,9 +396,13 @@ examine_sketched_calls(Survey *survey, const Outline *sketch)
 	foreach(cell, list_truncate(list_copy(sketch->calls), MAX_CALLS_SKETCHED))
 	{
 		const FuncCall *call = lfirst(cell);
+		const char *name = strVal(llast(call->funcname));
+		int keyword = ScanKeywordLookup(name, &ScanKeywords);
 
+		/* Some calls are part of the grammar, as JSON_VALUE is from 17 on. */
 		survey->location = foreach_current_index(cell);
-		if (!functions_named(strVal(llast(call->funcname))))
+		if (!functions_named(name) &&
+			(keyword < 0 || ScanKeywordCategories[keyword] != COL_NAME_KEYWORD))
 			(void) add_advice(survey, habit_fix_for_call(call));
 	}
 }

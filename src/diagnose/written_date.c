@@ -37,10 +37,11 @@ bool
 read_written_date(const char *text, WrittenDate *date)
 {
 	bool is_compact = !strpbrk(text, "-/");
+	size_t length = strlen(text);
 	int fields[] = {[GRAIN_YEAR] = 0, [GRAIN_MONTH] = 1, [GRAIN_DAY] = 1};
 	int last = GRAIN_YEAR;
 
-	if (is_compact && strlen(text) % 2 != 0)
+	if (is_compact && length % 2 != 0)
 		return false;
 	fields[GRAIN_YEAR] = take_number(&text, 4);
 	while (*text && last < GRAIN_DAY && (is_compact || strchr("-/", *text)))
@@ -54,6 +55,7 @@ read_written_date(const char *text, WrittenDate *date)
 		return false;
 
 	date->grain = last;
+	date->is_padded = is_compact || length == strlen("YYYY") + last * strlen("-MM");
 	date->first_day = date_literal(date2j(fields[0], fields[1], fields[2]));
 
 	/* date2j() carries a thirteenth month or a thirty-second day over. */

@@ -15,6 +15,7 @@ typedef enum DateGrain
 typedef struct WrittenDate
 {
 	DateGrain grain;
+	bool is_padded;		   /* its month and day have two digits each */
 	const char *first_day; /* both are palloc'd literals, as in '2025-03-01' */
 	const char *day_after;
 } WrittenDate;
