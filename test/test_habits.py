@@ -95,6 +95,31 @@ def test_valid_sql_is_no_habit(agent, items):
     assert advice_on(agent, f"{valid} WHERE amuont > 1") == "for amuont write amount."
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "toDate(sold_at, 'America/Recife')",
+        "toHour(sold_at, 'America/Recife')",
+        "current_datetime('America/Recife')",
+        "timestamp(sold_on, 'America/Recife')",
+        "toDayOfWeek(sold_on, 2)",
+        "unix_timestamp(buyer, 'dd/MM/yyyy')",
+        "date_sub('day', sold_on, sold_at)",
+        "max_by(buyer, amount, 2)",
+        "last(buyer, true)",
+        "json_keys(doc, '$.a')",
+        "transform(id, ARRAY[1], ARRAY['a'], 'b')",
+    ],
+)
+def test_no_fix_drops_an_argument(agent, call):
+    assert advice_on(agent, f"SELECT {call} FROM shop.sales") == ""
+
+
+@pytest.mark.parametrize("call", ["DATEDIFF(n, sold_on, sold_at)", "DATEADD(q, 1, sold_on)", "DATEPART(dow, sold_on)"])
+def test_a_short_unit_is_no_column(agent, call):
+    assert advice_on(agent, f"SELECT {call} FROM shop.sales").startswith("for DATE")
+
+
 def test_a_long_string_before_the_error_is_not_read_as_sql(agent):
     assert advice_on(agent, f"SELECT '{'`a` = ? ' * 2000}', 1 2, 'x'") == ""
 

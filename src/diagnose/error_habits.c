@@ -19,7 +19,10 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "aggregate function calls cannot contain window*|window function calls cannot be nested", "compute the inner window function in a subquery, and use its result outside"},
 	{HABIT_ERROR, "DISTINCT is not implemented for window functions|aggregate ORDER BY is not implemented for window functions|OVER is not supported for ordered-set aggregate %s",
 	 "compute this aggregate without OVER, in a subquery over the window's rows: (SELECT ... FROM t b WHERE b.key IS NOT DISTINCT FROM a.key), or joined and grouped by that key"},
-	{HABIT_ERROR, "WITHIN GROUP is required for ordered-set aggregate %s", "write the value after the call, as in percentile_cont(0.5) WITHIN GROUP (ORDER BY x)"},
+	{HABIT_ERROR, "*ordered-set aggregate mode", "for mode(x) write mode() WITHIN GROUP (ORDER BY x), which takes no OVER"},
+	{HABIT_ERROR, "*ordered-set aggregate rank|*ordered-set aggregate dense_rank|*ordered-set aggregate percent_rank|*ordered-set aggregate cume_dist",
+	 "a ranking takes no argument, so write rank() OVER (ORDER BY x) or the like"},
+	{HABIT_ERROR, "WITHIN GROUP is required for ordered-set aggregate %s", "write the value after the call, as in percentile_cont(0.5) WITHIN GROUP (ORDER BY x), which takes no OVER"},
 	{HABIT_ERROR, "set-returning functions are not allowed in %s", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, which repeats a row for each item"},
 	{HABIT_ERROR, "aggregate function calls cannot contain set-returning function calls", "move the function that returns rows to FROM, as in t, unnest(t.list) AS item, and aggregate item"},
 	{HABIT_ERROR, "in an aggregate with DISTINCT, ORDER BY expressions*", "order by the aggregate's own argument with any cast that it has, or remove the duplicates in a subquery"},
@@ -45,7 +48,7 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "op ANY/ALL (array) requires array on right side", "ANY takes an array: test a JSON list with x @> '[\"a\"]', and a list of values with IN"},
 
 	/* Others */
-	{HABIT_ERROR, "for SELECT DISTINCT, ORDER BY expressions*", "write GROUP BY in place of DISTINCT, and order by min() of the expression, or max() if descending"},
+	{HABIT_ERROR, "for SELECT DISTINCT, ORDER BY expressions*", "write GROUP BY in place of DISTINCT, and order by an aggregate, such as min() of a column, or max() if descending"},
 	{HABIT_ERROR, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause", "order by the result's column names, or put the whole in a subquery and order that"},
 	{HABIT_ERROR, "table name \"%s\" specified more than once", "give each use of a table an alias of its own"},
 	{HABIT_ERROR, "subquery in FROM must have an alias|VALUES in FROM must have an alias", "name the subquery: FROM (...) AS sub"},
@@ -54,6 +57,7 @@ const Habit error_habits[] = {
 	{HABIT_ERROR, "* must be type boolean, not type *", "write a whole condition there, such as x <> 0 for a number"},
 	{HABIT_ERROR, "%s types %s and %s cannot be matched", "check that these hold the same kind of value, and cast one to the other's type"},
 	{HABIT_ERROR, "each %s query must have the same number of columns", "select the same columns in the same order on both sides, with NULL for one that a side of a UNION lacks"},
+	{HABIT_ERROR, "date/time field value out of range: \"0000-00-00*", "there is no zero date, so test for a missing one with IS NULL"},
 	{HABIT_ERROR, "date/time field value out of range*", "write a day that exists, as 'YYYY-MM-DD', and end a month with < the first day of the next"},
 	{HABIT_ERROR, "cross-database references are not implemented: \"*", "name a table as schema.table, without the database"},
 	{HABIT_ERROR, "improper qualified name (too many dotted names)*",

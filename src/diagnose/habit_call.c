@@ -6,10 +6,10 @@
  *
  *		datediff|date_diff(hour|minute, *, *)
  *
- * Then the call must have that many.  "*" fits any argument, and a word fits a
- * bare name, a string or an integer that reads so.  A unit of time fits in any
- * of its spellings; other words are matched in their exact case, since '%s' and
- * '%S' differ.
+ * Then the call must have that many.  "*" fits any argument, "?" at the end fits
+ * any or none, and a word fits a bare name, a string or an integer that reads so.
+ * A unit of time fits in any of its spellings; other words are matched in their
+ * exact case, since '%s' and '%S' differ.
  *
  * In the fix, <name> stands for the function's name.  <unit>, <size> and <step>
  * stand for the fields of the unit that a word has matched, or else of the unit
@@ -146,18 +146,22 @@ arguments_fit(const FuncCall *call, const char *signature, const Node *only, con
 	ListCell *pattern;
 	ListCell *argument;
 
+	while (list_length(patterns) > list_length(call->args) && strcmp(llast(patterns), "?") == 0)
+		patterns = list_delete_last(patterns);
 	if (list_length(patterns) != list_length(call->args))
 		return false;
 	forboth(pattern, patterns, argument, call->args)
 	{
 		const char *word;
+		const Unit *spelt;
 
-		if (strcmp(lfirst(pattern), "*") == 0)
+		if (is_one_of(lfirst(pattern), "*|?"))
 			continue;
 		word = only && only != lfirst(argument) ? NULL : word_of(call, lfirst(argument));
-		named = unit_spelt(word);
-		if (!word || !is_one_of(named ? named->name : word, lfirst(pattern)))
+		spelt = unit_spelt(word);
+		if (!word || !is_one_of(spelt ? spelt->name : word, lfirst(pattern)))
 			return false;
+		named = spelt ? spelt : named;
 	}
 	*unit = named;
 	return true;
@@ -192,7 +196,7 @@ habit_fix_for_call(const FuncCall *call)
 			return fill_in(habit->fix, name, unit);
 
 		/* A sketch has no arguments.  Such a fix says how many it is for, so it cannot mislead. */
-		if (is_sketched && !likeliest && signature[strspn(signature, "(*, )")] == '\0')
+		if (is_sketched && !likeliest && signature[strspn(signature, "(*?, )")] == '\0')
 			likeliest = habit;
 	}
 	return likeliest ? fill_in(likeliest->fix, name, unit) : NULL;
@@ -202,11 +206,17 @@ const char *
 habit_fix_for_word(const FuncCall *call, const Node *word)
 {
 	const char *name = strVal(llast(call->funcname));
+	const char *bare = bare_name_in(unconstify(Node *, word));
 	const Unit *unit = NULL;
 
 	for (const Habit *habit = name_habits; habit->trigger; habit++)
 		if (habit->kind == HABIT_BUILTIN && habit_matches(habit, name) &&
 			arguments_fit(call, strchr(habit->trigger, '('), word, &unit))
 			return fill_in(habit->fix, name, unit);
+
+	/* Elsewhere these letters would as likely be columns. */
+	if (bare && is_among_alternatives(name, "date*|timestamp*") && word == linitial(call->args) &&
+		is_among_alternatives(bare, "y|q|w|h|n|s|dow|doy|iso*|epoch|mcs|ns|nanosecond"))
+		return habit_fix_for_call(call);
 	return NULL;
 }

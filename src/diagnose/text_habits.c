@@ -22,6 +22,9 @@
 /* What has been matched does not end in a keyword after which a value begins */
 #define NO_KEYWORD "(?<!\\m(?:select|distinct|where|and|or|not|on|by|as|when|then|else|from|join|having))"
 
+#define ARGUMENT "(?:[^(),]|\\((?:[^()]|\\([^()]*\\))*\\))*"
+#define SIZED_TYPE "(?:(?:var)?char|decimal|numeric)\\s*\\([0-9, ]+\\)"
+
 const TextHabit text_habits[] = {
 	/* Wrappers, from the outside in */
 	{HABIT_WRAPPER, "</", "^.*</(?:think|thinking|reasoning|thought|analysis)>",
@@ -120,6 +123,8 @@ const TextHabit text_habits[] = {
 	 "\\mselect\\s+(?:distinct\\s+)?top(?:\\s+[0-9]+\\M|\\s*\\(\\s*[0-9]+\\s*\\))(?!\\s*(?:percent|"
 	 "with)\\M)(?:\\s*[\\w.*]+)?",
 	 "for TOP n, end the query with LIMIT n"},
+	{HABIT_SYNTAX, "top", "\\mselect\\s+(?:distinct\\s+)?top[\\s(]+[0-9][^;]*\\munion\\M",
+	 "in a UNION, put each SELECT that has a LIMIT in parentheses"},
 	{HABIT_SYNTAX, "top", "\\mselect\\s+(?:distinct\\s+)?top[\\s(]+[0-9][^;]*\\mdesc\\M(?!\\s+nulls)",
 	 "write DESC NULLS LAST, or the NULLs come first"},
 	{HABIT_SYNTAX, "limit", "\\mlimit\\s+[0-9]+\\s*,", "for LIMIT a, b write LIMIT b OFFSET a"},
@@ -218,22 +223,25 @@ const TextHabit text_habits[] = {
 	/* Dates */
 	{HABIT_SYNTAX, "quarter", "\\minterval\\s+(?:-?[0-9]+|'[^']*')\\s+quarter",
 	 "for INTERVAL 1 QUARTER write interval '3 months'"},
-	{HABIT_SYNTAX, "interval", "\\minterval\\s+-?[0-9]+\\s+(?:year|month|week|day|hour|minute|second)",
+	{HABIT_SYNTAX, "interval", "\\minterval\\s+-?[0-9.]+\\s+(?:year|month|week|day|hour|minute|second)",
 	 "quote an interval's value, as in interval '7 days'"},
 	{HABIT_SYNTAX, "interval",
-	 "\\minterval\\s+-?(?:[a-z_][\\w.]*|\\([^()]*\\))\\s+(year|month|week|day|hour|minute|" "second)s?\\M",
-	 "for INTERVAL n <word> write n * interval '1 <word>'"},
+	 "\\minterval\\s+-?(?:[a-z_][\\w.]*|\\w*\\((?:[^()]|\\([^()]*\\))*\\))\\s+"
+	 "(year|month|week|day|hour|minute|second)s?\\M",
+	 "for INTERVAL n <word> write (n) * interval '1 <word>'"},
 	{HABIT_SYNTAX, "interval", "\\minterval\\s+'[^']*'\\s+(?:week|(?:year|month|week|day|hour|minute|second)s)\\M",
 	 "put the unit inside the quotes, as in interval '2 weeks'"},
 	{HABIT_SYNTAX, "current_|localtime", "\\m(?:current_(?:date|time|timestamp)|localtime(?:stamp)?)\\s*\\(\\s*\\)",
 	 "write current_date and current_timestamp without parentheses"},
-	{HABIT_SYNTAX, "time(|timestamp(", "(?<!(?:::|\\mas)\\s*)\\m(timestamp|time)\\s*\\(\\s*[a-z_'\"]",
+	{HABIT_SYNTAX, "time(|timestamp(",
+	 "(?<!(?:::|\\mas)\\s*)\\m(timestamp|time)\\s*\\(\\s*[a-z_'\"]" ARGUMENT "\\)",
 	 "for <word>(x) write x::<word>"},
 
 	/* Operators */
 	{HABIT_SYNTAX, "regexp|rlike", "\\m(?:regexp|rlike)\\s+'",
 	 "match a regular expression with ~, "
-	 "or with ~* to ignore case as MySQL does (Snowflake's must match the whole text, so add ^ and $)"},
+	 "or with ~* to ignore case as MySQL does (Snowflake's must match the whole text, so add ^ and $), "
+	 "and in it write single backslashes and \\y for \\b"},
 	{HABIT_SYNTAX, "glob", "\\mglob\\s+'",
 	 "for GLOB write LIKE, with % for *, _ for ? and a backslash before a real % or _, "
 	 "or a regular expression with ~ for [...]"},
@@ -253,7 +261,14 @@ const TextHabit text_habits[] = {
 
 	/* Casts and other calls */
 	{HABIT_SYNTAX, "_cast", "\\m(?:try|safe)_cast\\s*\\([^;]*\\mas\\M",
-	 "for TRY_CAST or SAFE_CAST, test the text first, as in CASE WHEN x ~ '^-?[0-9]+$' THEN x::bigint END"},
+	 "for TRY_CAST or SAFE_CAST write CAST, and first test any text that may not fit, "
+	 "as in CASE WHEN x ~ '^-?[0-9]+([.][0-9]+)?$' THEN x::numeric END for a number"},
+	{HABIT_SYNTAX, "convert", "\\mconvert\\s*\\(\\s*n?(?:var)?char\\s*\\(\\s*\\w+\\s*\\)\\s*," ARGUMENT ",",
+	 "for CONVERT with a style, spell out as much of the style as its length keeps, "
+	 "as in to_char(x, 'YYYY-MM') for varchar(7) and 120"},
+	{HABIT_SYNTAX, "convert",
+	 "\\mconvert\\s*\\((?:\\s*" SIZED_TYPE "\\s*," ARGUMENT "|" ARGUMENT ",\\s*" SIZED_TYPE "\\s*)\\)",
+	 "for CONVERT write a cast, as in CAST(x AS numeric(10, 2))"},
 	{HABIT_SYNTAX, "signed", "\\mas\\s+(?:un)?signed\\s+int", "for CAST(x AS SIGNED INTEGER) write x::bigint"},
 	{HABIT_SYNTAX, "varchar", "\\mn?varchar\\s*\\(\\s*max\\s*\\)", "for varchar(max) write text"},
 	{HABIT_SYNTAX, "using", "\\musing\\s+(?:utf8\\w*|latin1|ascii)\\s*\\)", "for CONVERT(x USING utf8) write x::text"},
