@@ -66,6 +66,7 @@ CONDITIONS = {
     "stamp < 2025-03-01": "1",
     "day BETWEEN 2024-12-01 AND 2025-03-01": "1 2",
     "day = 20250301": "2",
+    "day < 'today' - 1 AND at < 'now' - interval '1 day'": "1 2 3",
     "day = 2025": "2 3",
     "at = '2025-03'": "2 3",
     "at > 2024": "2 3",
@@ -140,6 +141,7 @@ CONDITIONS = {
     # Enums and others
     "stage = lower('PAID')": "1",
     "stage = phase": "1",
+    "stage <> ''": "1 2",
     "stage < lower('PAID')": "2",
     "stage ILIKE 'P%'": "1",
     "key = lower('A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11')": "1",
@@ -256,6 +258,7 @@ VALUES = {
     "unnest(doc->'l')": "1 2 3",
     "jsonb_typeof(blob), json_typeof(doc->'n')": "object number object number object number",
     "fee(amount)::int": "1 NULL 3",
+    "total(digits)": "18 41.0 200",
     "public.fee(ratio * 100)::int": "13 25 30",
     "shop.similarity(name, 'Ana')": "1 0 1",
 }
@@ -284,7 +287,7 @@ IN_WORDS = {
     "SELECT 1 FROM shop.t WHERE stage = ANY (ARRAY['open', 'closed'])": "for 'closed' use 'open' or 'paid'",
     "SELECT 1 FROM shop.t WHERE stage = 1": "compare stage with one of its labels",
     "SELECT 1 FROM shop.t WHERE doc = 'app'": "doc ->> 'key'",
-    "SELECT 2 * doc->>'n' FROM shop.t": "(doc ->> 'key')::numeric",
+    "SELECT 2 * doc->>'n' FROM shop.t": "(x ->> 'key')::numeric",
     "SELECT nullif(amount, '') FROM shop.t": "only text can be empty",
     "SELECT sum('amount') FROM shop.t": "for the column write amount",
     "SELECT extract(week FROM day - day) FROM shop.t": "multiply or divide (day - day)",
@@ -302,7 +305,7 @@ IN_WORDS = {
     "SELECT ceil(amount, 2) FROM shop.t": "get the effect of any that you drop in another way",
     "SELECT 1 FROM shop.t WHERE doc->>'$.o.k' = 1": "-> 'a' -> 'b' ->> 0",
     "SELECT doc->>'n' * doc->>'n' FROM shop.t": "likewise for any other JSON field",
-    "SELECT 100 - doc->>'n' FROM shop.t": "(doc ->> 'key')::numeric",
+    "SELECT 100 - doc->>'n' FROM shop.t": "(x ->> 'key')::numeric",
     "SELECT sum(coalesce(amount, '')) FROM shop.t": "to compute with it write NULL for the text",
     "SELECT string_agg(DISTINCT id ORDER BY id) FROM shop.t": "cast in its ORDER BY too",
     "SELECT countif(flag) / count(*) FROM shop.t": "(a)::numeric / (b) to keep it",
@@ -330,6 +333,7 @@ NOT_REWRITTEN = {
     "to_char(day, 112)": "give the format as a picture",
     "format(day, 'yyyy-mm-dd')": "to_char(day, 'YYYY-MM-DD')",
     "substr(day, -2)": "right(day::text, n)",
+    "100 * doc->>'n' / 2": "JSON field in parentheses",
     "tags = 'a,b'": "ARRAY['a', 'b']",
     "tags @> '[\"a\"]'": "ARRAY['a', 'b']",
     "tags IN ('a', 'b')": "tags && '{a,b}'",
@@ -343,6 +347,8 @@ UNADVISED = [
     "SELECT sum(day) FROM shop.t",
     "SELECT abs(at) FROM shop.t",
     "SELECT key > 5 FROM shop.t",
+    "SELECT name = (SELECT tags FROM shop.t LIMIT 1) FROM shop.t",
+    "SELECT ARRAY[ratio] <=> ARRAY[ratio] FROM shop.t",
     "SELECT day * 2 FROM shop.t",
     "SELECT 1 FROM shop.t LIMIT true",
     "SELECT 'boss'::hr.grade",
@@ -448,6 +454,12 @@ def test_the_calls_of_sql_json_are_quoted_whole(agent):
         assert answer_to(agent, repaired(query, advice_on(agent, query))) == "2 3"
     assert advice_on(agent, "SELECT sum(name IS JSON) FROM shop.t") == ""
     assert advice_on(agent, "SELECT JSON_VALUE(doc, '$.n'), 1 2 FROM shop.t") == ""
+
+
+def test_select_lists_of_unequal_length_are_not_matched_by_place(agent):
+    advice = advice_on(agent, "SELECT id, name FROM shop.t UNION SELECT name FROM shop.t")
+    assert advice.startswith("select the same columns")
+    assert "::" not in advice
 
 
 def test_nothing_is_built_on_a_guess(agent):

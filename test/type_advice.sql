@@ -24,6 +24,10 @@ CREATE FUNCTION shop.hidden(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE AS '
 CREATE FUNCTION public.forbidden(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE AS 'SELECT $1';
 SELECT guard.allow_function('llm_agent', 'shop.fee');
 
+-- SQLite's total() is another thing.
+CREATE FUNCTION public.total(numeric) RETURNS numeric LANGUAGE sql IMMUTABLE AS 'SELECT $1 * 2';
+SELECT guard.allow_function('llm_agent', 'public.total');
+
 -- Advice must not run this.
 CREATE FUNCTION public.alarm(text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'it ran'; END $$;
 CREATE DOMAIN public.watched AS text CHECK (public.alarm(VALUE));

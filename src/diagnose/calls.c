@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
@@ -39,7 +40,7 @@ can_be_offered(const Survey *survey, Oid function)
 }
 
 /* Gives the site a call of the same function in the right schema, if there is one. */
-static bool
+static void
 repair_schema(Survey *survey, Site *site)
 {
 	const char *text = survey->inference.mistake->text;
@@ -78,7 +79,6 @@ repair_schema(Survey *survey, Site *site)
 	else
 		site->node = (Node *) call;
 	judge_site(&survey->inference, site);
-	return OidIsValid(found);
 }
 
 static bool
@@ -217,6 +217,17 @@ fix_for_late_separator(const Site *site)
 	return "put the separator before ORDER BY, as in string_agg(x::text, ', ' ORDER BY y)";
 }
 
+/* Whether the database has its own function of this name, which the model then meant. */
+static bool
+is_defined_here(const Survey *survey, const FuncCall *call)
+{
+	for (FuncCandidateList candidate = call_candidates(call->funcname, -1); candidate;
+		 candidate = candidate->next)
+		if (candidate->oid >= FirstNormalObjectId && can_be_offered(survey, candidate->oid))
+			return true;
+	return false;
+}
+
 /* Other dialects take text for a date, and a habit's form may not. */
 static bool
 advise_on_habit(Survey *survey, const Site *site)
@@ -224,7 +235,7 @@ advise_on_habit(Survey *survey, const Site *site)
 	const char *fix = habit_fix_for_call((FuncCall *) site->node);
 	ListCell *cell;
 
-	if (!add_advice(survey, fix))
+	if (is_defined_here(survey, (FuncCall *) site->node) || !add_advice(survey, fix))
 		return false;
 	foreach(cell, needs_typed_date(fix) ? site->operands : NIL)
 		if (has_any_word(words_for_operand(&survey->inference, lfirst(cell)),
@@ -236,10 +247,9 @@ advise_on_habit(Survey *survey, const Site *site)
 bool
 repair_call(Survey *survey, Site *site)
 {
-	bool is_moved = repair_schema(survey, site);
-
+	repair_schema(survey, site);
 	if (!site->is_wrong || add_advice(survey, fix_for_late_separator(site)) ||
-		apply_remedy(survey, site) || (!is_moved && advise_on_habit(survey, site)) ||
+		apply_remedy(survey, site) || advise_on_habit(survey, site) ||
 		convert_arguments(survey, site))
 		return true;
 	return !call_candidates(((FuncCall *) site->node)->funcname, list_length(site->operands)) &&

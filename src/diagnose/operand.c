@@ -341,7 +341,10 @@ words_for_operand(Inference *inference, const Operand *operand)
 	WrittenDate date;
 
 	CHECK_FOR_INTERRUPTS();
-	if (OidIsValid(compared_type(operand)))
+
+	/* After ANY, a subquery would stand for its rows and not for the array that it gives. */
+	if (OidIsValid(compared_type(operand)) &&
+		!(IsA(operand->node, SubLink) && type_is_array(getBaseType(operand->type))))
 		note_type(&words, getBaseType(compared_type(operand)));
 	note_form(&words, inference, operand);
 	note(&words, string != NULL, "string");

@@ -21,7 +21,7 @@
 /* clang-format off */
 const Remedy operator_remedies[] = {
 	/* Other dialects' operators, and slips of precedence */
-	{"<=>", {"any", "any"}, .whole = "$1 IS NOT DISTINCT FROM $2"},
+	{"<=>", {"number boolean date timestamp time interval uuid enum text string", "any"}, .whole = "$1 IS NOT DISTINCT FROM $2"},
 	{"+", {"joined_text", "any"}, .whole = "$1 || $2"},
 	{"->> ->", {"json", "cast_string"}, .whole = "($1 ->> $2.left)::$2.type"},
 	{"->> ->", {"concatenation", "any"}, .whole = "$1.left || ($1.right ->> $2)"},
@@ -35,7 +35,7 @@ const Remedy operator_remedies[] = {
 	{MATCH, {"json", "string text"}, {"$_.text"}},
 	{COMPARE, {"json", "text word number boolean"}, .remark = "compare one field of the JSON, as text: $1 ->> 'key'"},
 	{"@>", {"json_field", "word"}, {NULL, "to_jsonb($_::text)"}},
-	{"+ - * /", {"number", "json"}, .remark = "put a JSON field in parentheses and cast it: ($2 ->> 'key')::numeric"},
+	{"+ - * /", {"number", "json"}, .remark = CAST_EACH_FIELD},
 	{JSON_OPERATORS, {"text json", "any"}, {"$_::jsonb"}},
 	{EQUAL, {"json", "json string"}, {"$_::jsonb", "$_::jsonb"}},
 
@@ -71,7 +71,8 @@ const Remedy operator_remedies[] = {
 	{MATCH, {"date", "string text"}, {"to_char($_, 'YYYY-MM-DD')"}},
 	{MATCH, {"timestamp", "string text"}, {"to_char($_, 'YYYY-MM-DD HH24:MI:SS')"}},
 	{"+ -", {DATES, "offset"}, {NULL, "$_::interval"}},
-	{"+ -", {"day_string", "integer interval day_string"}, {"$_::date"}},
+	{"+ -", {"'now'", "interval"}, {"now()"}},
+	{"+ -", {"day_string 'today' 'yesterday'", "integer interval day_string"}, {"$_::date"}},
 	{"+ -", {"time_string", "interval time_string day_string"}, {"$_::timestamp"}},
 	{"+ -", {"date", "bigint"}, {NULL, "$_::integer"}},
 	{"+ -", {DATES, "quotient"}, .remark = "add an interval, as in $1 + interval '1 hour', and mind that 1 / 24 is 0 here"},
@@ -109,8 +110,8 @@ const Remedy operator_remedies[] = {
 	{ARITHMETIC, {"text", "text"}, {"$_::numeric", "$_::numeric"}},
 
 	/* Other text */
-	{"=", {"number boolean date timestamp time uuid", "'' 'null'"}, .whole = "$1 IS NULL"},
-	{"<>", {"number boolean date timestamp time uuid", "'' 'null'"}, .whole = "$1 IS NOT NULL"},
+	{"=", {"number boolean date timestamp time uuid enum", "'' 'null'"}, .whole = "$1 IS NULL"},
+	{"<>", {"number boolean date timestamp time uuid enum", "'' 'null'"}, .whole = "$1 IS NOT NULL"},
 	{EQUAL, {"number boolean date timestamp time uuid", "''"}, .remark = "only text can be empty, so $1 is either a value or NULL"},
 	{COMPARE, {"enum", "number"}, .remark = "compare $1 with one of its labels, in single quotes"},
 	{EQUAL, {"enum", "text"}, {"$_::text"}},

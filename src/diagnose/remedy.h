@@ -11,6 +11,8 @@
 
 #define MAX_REMEDY_OPERANDS 4
 
+#define CAST_EACH_FIELD "put each JSON field in parentheses and cast it: (x ->> 'key')::numeric"
+
 /* Other dialects subtract times to get days, so the arithmetic round a difference cannot stay. */
 #define INTERVAL_AS_NUMBER \
 	"an interval, such as a difference of times, is no number: before any arithmetic take " \

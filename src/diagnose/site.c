@@ -199,6 +199,20 @@ add_branches(Outline *outline, Site *site, SelectStmt *select, int position)
 		add_operand(site, scope, selected_expression(scope, position), 0);
 }
 
+/* The length of the select lists, or -1 if they differ, so that their places do not correspond. */
+static int
+common_width(const SelectStmt *select)
+{
+	int width;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (!select->larg)
+		return list_length(select->targetList);
+	width = common_width(select->larg);
+	return width == common_width(select->rarg) ? width : -1;
+}
+
 /* One site for each column, unless this set operation is itself a branch of another. */
 static List *
 set_operation_sites(Outline *outline, const Scope *scope, SelectStmt *select)
@@ -207,7 +221,8 @@ set_operation_sites(Outline *outline, const Scope *scope, SelectStmt *select)
 	const Scope *first = scope_of_select(outline, (Node *) select);
 	List *sites = NIL;
 
-	if (!select->larg || (outer && (outer->larg == select || outer->rarg == select)))
+	if (!select->larg || (outer && (outer->larg == select || outer->rarg == select)) ||
+		common_width(select) < 0)
 		return NIL;
 	for (int i = 0; i < MAX_COLUMNS_EXAMINED && selected_expression(first, i); i++)
 	{

@@ -173,6 +173,30 @@ examine_labels(Survey *survey, const Site *site)
 	}
 }
 
+static bool
+is_arithmetic(const Node *node)
+{
+	static const char *const operators[] = {"+", "-", "/", "%", NULL};
+	const char *name =
+		node && IsA(node, A_Expr) ? strVal(llast(((const A_Expr *) node)->name)) : "";
+
+	return name_is_listed(name, operators) || strcmp(name, "*") == 0;
+}
+
+/* Whether arithmetic has taken the JSON that a chain of operators begins with, or one of its keys.
+ */
+static bool
+follows_arithmetic(const Node *node)
+{
+	for (; node && IsA(node, A_Expr); node = ((const A_Expr *) node)->lexpr)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_arithmetic(node) || is_arithmetic(((const A_Expr *) node)->rexpr))
+			return true;
+	}
+	return false;
+}
+
 /* In doc ->> 'key' * 2 the arithmetic takes the key.  Call this before visiting the operands. */
 static void
 examine_json_arithmetic(Survey *survey, const A_Expr *operation)
@@ -183,18 +207,20 @@ examine_json_arithmetic(Survey *survey, const A_Expr *operation)
 
 	if (!operation->lexpr || strcmp(strVal(llast(operation->name)), "->>") != 0)
 		return;
-	while (key && IsA(key, A_Expr) && strchr("+-*/%", strVal(llast(((A_Expr *) key)->name))[0]))
+	while (is_arithmetic(key))
 		key = ((A_Expr *) key)->lexpr;
 	if (key == operation->rexpr || !string_in(key) || !cannot_be_value(string_in(key), NUMERICOID))
 		return;
 	span = span_of(mistake->text, (Node *) makeSimpleA_Expr(AEXPR_OP, "->>", operation->lexpr, key,
 															operation->location));
-	if (span.start < 0)
-		return;
 	survey->location = operation->location;
 	survey->is_culprit = exprLocation(key) == mistake->location;
-	add_replacement(survey, (Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))},
-					"and likewise for any other JSON field in the arithmetic");
+	if (span.start < 0 || follows_arithmetic(operation->lexpr))
+		(void) add_advice(survey, CAST_EACH_FIELD);
+	else
+		add_replacement(survey,
+						(Edit){span, psprintf("(%s)::numeric", excerpt(mistake->text, span))},
+						"and likewise for any other JSON field in the arithmetic");
 	assume_type(&survey->inference, key, InvalidOid);
 }
 
