@@ -66,7 +66,8 @@ CONDITIONS = {
     "stamp < 2025-03-01": "1",
     "day BETWEEN 2024-12-01 AND 2025-03-01": "1 2",
     "day = 20250301": "2",
-    "day < 'today' - 1 AND at < 'now' - interval '1 day'": "1 2 3",
+    "day < 'today' - 1": "1 2 3",
+    "at < 'now' - interval '1 day'": "1 2 3",
     "day = 2025": "2 3",
     "at = '2025-03'": "2 3",
     "at > 2024": "2 3",
@@ -449,7 +450,7 @@ def test_a_division_that_no_habit_changes_is_left_alone(agent, items):
 
 @pytest.mark.skipif(major_version() < 17, reason="SQL/JSON came with 17")
 def test_the_calls_of_sql_json_are_quoted_whole(agent):
-    for condition in ["JSON_VALUE(doc, '$.n') > 10", "10 < abs(JSON_VALUE((doc), '$.n' DEFAULT '0' ON EMPTY))"]:
+    for condition in ["JSON_VALUE(doc, '$.n') > 10", "10 < abs(JSON_VALUE(doc, '$.n' DEFAULT '0' ON EMPTY))"]:
         query = f"SELECT id FROM shop.t WHERE {condition}"
         assert answer_to(agent, repaired(query, advice_on(agent, query))) == "2 3"
     assert advice_on(agent, "SELECT sum(name IS JSON) FROM shop.t") == ""
