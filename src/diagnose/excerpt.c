@@ -77,8 +77,7 @@ opener_before(const char *text, int offset)
 	return offset > 0 && text[offset - 1] == '(' ? offset - 1 : -1;
 }
 
-/* The start of JSON_VALUE( or the like, if this is its first argument's; otherwise the same offset.
- */
+/* Moves the offset of a first argument back to its JSON_VALUE( or the like, if it has one. */
 static int
 json_call_before(const char *text, int offset)
 {

@@ -183,8 +183,7 @@ is_arithmetic(const Node *node)
 	return name_is_listed(name, operators) || strcmp(name, "*") == 0;
 }
 
-/* Whether arithmetic has taken the JSON that a chain of operators begins with, or one of its keys.
- */
+/* Whether arithmetic has taken the JSON that a chain of operators begins with, or a key in it. */
 static bool
 follows_arithmetic(const Node *node)
 {
