@@ -170,6 +170,14 @@ SELECT number FROM card
 SELECT brand FROM dbo.cards
 + use public.cards_v instead
 
+SELECT nvl(month, 0) FROM orders
++ orders has id
+SELECT transform(ARRAY[total], x -> x + 1) FROM orders
+- real column
+SELECT TOP 1 datediff(month, now(), now())
++ extract(month
+WITH len(n) AS (SELECT 1), nvl(m) AS (SELECT 2) SELECT TOP 1 n FROM len, (SELECT 1) month(m), (SELECT 2) AS year(y)
+- write
 SELECT TOP 1 c.total FROM customers c, orders o
 - join
 SELECT TOP 1 c.total FROM customers c WHERE c.id IN (SELECT o.customer_id FROM orders o)

@@ -338,7 +338,8 @@ advise_on_scans(const Refused *refused, List *tables, Cost notable)
 	if (chosen && chosen->outcome == OUTCOME_TOO_COSTLY)
 		advice.fix = advise_beyond(refused, tables, candidates);
 	else
-		advice.fix = "no index can narrow that scan, so use a smaller or summary relation, or take "
-					 "a few rows without sorting or aggregating";
+		advice.fix =
+			"no plain index can narrow that scan, so use a smaller or summary relation, or take "
+			"a few rows without sorting or aggregating";
 	return advice;
 }

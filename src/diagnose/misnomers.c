@@ -96,13 +96,54 @@ static bool
 is_unit_or_type(const Reference *reference, const char **fix)
 {
 	const FuncCall *call = (const FuncCall *) reference->parent;
+	const char *name;
 
-	if (!call || !IsA(call, FuncCall) || list_length(call->args) < 2 || reference->qualifier)
+	if (!call || !IsA(call, FuncCall) || reference->qualifier)
 		return false;
+	name = strVal(llast(call->funcname));
+	if (list_length(call->args) < 2)
+		return strcmp(name, "week") == 0 &&
+			   is_among_alternatives(reference->column, "monday|sunday");
 	*fix = habit_fix_for_word(call, (const Node *) reference->syntax);
-	if (!*fix && is_date_unit(reference->column))
+	if (!*fix && is_date_unit(reference->column) &&
+		is_among_alternatives(name, "*date*|*time*|last_day"))
 		*fix = habit_fix_for_call(call);
 	return *fix != NULL;
+}
+
+/* Whether the expression is "name -> ...", which the grammar may have put under other operators. */
+static bool
+is_lambda_of(const Node *expression, const char *name)
+{
+	const A_Expr *operation = NULL;
+
+	while (expression && (IsA(expression, A_Expr) || IsA(expression, BoolExpr)))
+	{
+		CHECK_FOR_INTERRUPTS();
+		operation = IsA(expression, A_Expr) ? (const A_Expr *) expression : NULL;
+		expression = operation ? operation->lexpr : linitial(((const BoolExpr *) expression)->args);
+	}
+	return operation && expression && strcmp(strVal(llast(operation->name)), "->") == 0 &&
+		   !IsA(operation->rexpr, A_Const) && IsA(expression, ColumnRef) &&
+		   equal(((const ColumnRef *) expression)->fields, list_make1(makeString(pstrdup(name))));
+}
+
+/* As in transform(tags, x -> upper(x)), where the call's own fix says what to write. */
+static bool
+is_lambda_variable(const Outline *outline, const Reference *reference)
+{
+	ListCell *cell;
+
+	foreach(cell, reference->qualifier ? NIL : outline->calls)
+	{
+		const FuncCall *call = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (list_length(call->args) == 2 && is_lambda_of(lsecond(call->args), reference->column) &&
+			habit_fix_for_call(call))
+			return true;
+	}
+	return false;
 }
 
 typedef struct Contents
@@ -219,7 +260,7 @@ is_no_column(Mistake *mistake, const Reference *reference, bool is_culprit, cons
 	const ResTarget *output;
 
 	*fix = NULL;
-	if (is_unit_or_type(reference, fix))
+	if (is_unit_or_type(reference, fix) || is_lambda_variable(mistake->outline, reference))
 		return true;
 	if ((output = output_named_by(reference)) != NULL)
 	{

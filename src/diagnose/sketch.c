@@ -18,6 +18,7 @@
 
 #include "base/lexer.h"
 #include "base/names.h"
+#include "diagnose/habits.h"
 #include "diagnose/sketch.h"
 
 /* Only the start of a long text is read. */
@@ -292,6 +293,50 @@ add_sources(Outline *outline, const List *terms)
 	return joins;
 }
 
+/* Whether the term before closes a parenthesis that began with SELECT or VALUES. */
+static bool
+follows_subquery(const List *terms, int i)
+{
+	int depth = 0;
+
+	do
+		depth += (term_at(terms, i - 1)->sign == ')') - (term_at(terms, i - 1)->sign == '(');
+	while (depth > 0 && --i > 0);
+	return term_at(terms, i - 1)->sign == '(' &&
+		   (is_word(terms, i, "select") || is_word(terms, i, "values"));
+}
+
+/* A name with a list of columns is no call.  Of a call's arguments only a leading word is known. */
+static void
+add_call(Outline *outline, const List *terms, int i)
+{
+	static const char *const before_names[] = {"with", "recursive", "as", "fetch", NULL};
+	FuncCall *call = makeNode(FuncCall);
+	int end = i + 2;
+
+	if (*word_at(terms, end) && term_at(terms, end + 1)->sign == ',')
+	{
+		ColumnRef *word = makeNode(ColumnRef);
+
+		word->fields = list_make1(makeString(pstrdup(word_at(terms, end))));
+		call->args = is_date_unit(word_at(terms, end)) ? list_make1(word) : NIL;
+	}
+	for (int depth = 1; depth > 0 && end < list_length(terms); end++)
+	{
+		char sign = term_at(terms, end)->sign;
+
+		depth += (sign == '(') - (sign == ')');
+		if (call->args && depth == 1 && sign == ',')
+			call->args = lappend(call->args, makeNode(ParamRef));
+	}
+	if (name_is_listed(word_at(terms, i - 1), before_names) || follows_subquery(terms, i) ||
+		(is_word(terms, end, "as") && term_at(terms, end + 1)->sign == '('))
+		return;
+	call->funcname = list_make1(makeString(pstrdup(word_at(terms, i))));
+	call->location = -1;
+	outline->calls = lappend(outline->calls, call);
+}
+
 /* Whether the text has a second SELECT, or a comma in its FROM clause. */
 static bool
 has_several_froms(const List *terms)
@@ -343,13 +388,7 @@ sketch_of(const char *text)
 
 		CHECK_FOR_INTERRUPTS();
 		if (*word_at(terms, i) && term_at(terms, i + 1)->sign == '(')
-		{
-			FuncCall *call = makeNode(FuncCall);
-
-			call->funcname = list_make1(makeString(pstrdup(word_at(terms, i))));
-			call->location = -1;
-			outline->calls = lappend(outline->calls, call);
-		}
+			add_call(outline, terms, i);
 		else if (qualifier && list_member(aliases, makeString(pstrdup(qualifier))) &&
 				 !starts_source(terms, i) && ends_name(terms, i))
 			add_reference(outline, terms, i, joins[i]);
