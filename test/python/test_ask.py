@@ -195,6 +195,10 @@ def fenced(code, label="sql"):
         "<scratchpad>\n{}\n</scratchpad>\n{}",
         "{}\n<answer>\n{}\n</answer>",
         "[THINK]{}[/THINK]{}",
+        "[REASONING]{}[/REASONING]{}",
+        "<thought_process>{}</ thought_process>{}",
+        "{}<\uff5cend▁of▁thinking\uff5c>{}",
+        "I must reply in a ```sql block.\n{}\n</think>\n{}",
         "◁think▷{}◁/think▷{}",
         "<|begin_of_thought|>{}<|end_of_thought|><|begin_of_solution|>{}<|end_of_solution|>",
         "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
@@ -220,6 +224,63 @@ def test_reasoning_is_passed_over(form, draft, final):
 )
 def test_the_answer_among_several_blocks(reply):
     assert final_code(reply, SQL) == FINAL
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}\n- `SELECT MAX( id ) FROM shop.items` takes the highest.",
+        "{}\nI avoided `SELECT *`, and it needs no `SELECT DISTINCT` or `WITH RECURSIVE`.",
+        "{}\nSELECT max(id): takes the highest id.\nFROM shop.items: reads them.",
+        "{}\n1. **SELECT max(id)** takes it\n2. **FROM shop.items** reads them",
+        "{}\nIt does one thing: select the highest id from shop.items.",
+        "{}\nThis will\nselect ids from the table.",
+        "{}\nThe `<response>` element is <b>not</b> read.",
+        "{}</s>",
+        "<thinking>Easy.</thinking><output>\n{}\n</output>",
+        "<sql_query>\n{}\n</sql_query>",
+        "<final_answer>{}</final_answer>\nI hope that helps.",
+    ],
+)
+def test_an_explanation_or_a_wrapper_makes_no_draft(form):
+    assert final_code(form.format(fenced(FINAL)), SQL) == FINAL
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "SELECT $$</think>$$",
+        "SELECT id FROM t WHERE 1<draft AND reason>2",
+        "(SELECT 'a\n</think> SELECT 1 --')",
+        "Select '<response>\n</response>'",
+        "/* so */ SELECT '\n<answer>\n1'",
+    ],
+)
+def test_a_tag_inside_code_changes_nothing(code):
+    assert final_code(code) == final_code(fenced(code)) == unfence(code) == code
+
+
+@pytest.mark.parametrize("code", ["x = 1\n# without <response> tags\nresult = x", 'x = """\n</think>\n"""'])
+def test_a_tag_inside_a_script_changes_nothing(code):
+    assert final_code(fenced(code, "python"), PYTHON) == unfence(code, PYTHON) == code
+
+
+@pytest.mark.parametrize("quotation", [DRAFT.lower(), f"-- wrong\n{DRAFT}", "SELECT min( id )\n  FROM shop.items ;"])
+def test_a_loose_quotation_of_the_failed_query(quotation):
+    assert final_code(f"You ran\n{fenced(quotation)}\nTry\n{fenced(FINAL)}", SQL, DRAFT) == FINAL
+
+
+@pytest.mark.parametrize(
+    ("failed", "repair"),
+    [("if x:\nresult = 1", "if x:\n    result = 1"), ("SELECT 'a  b'", "SELECT 'a b'"), ('TABLE "A"', 'TABLE "a"')],
+)
+def test_a_small_repair_is_no_quotation(failed, repair):
+    assert final_code(f"Sorry. Try this:\n{fenced(repair)}", failed=failed) == repair
+    assert final_code(f"{fenced(repair)}\nin place of\n{fenced(failed)}", failed=failed) == repair
+
+
+def test_a_draft_does_not_stand_in_for_an_answer_that_is_sent_again():
+    assert final_code(f"Perhaps\n{fenced(DRAFT)}\nNo. The final query is\n{fenced(FINAL)}", SQL, FINAL) == FINAL
 
 
 def test_the_answer_in_python():
@@ -248,6 +309,14 @@ UNCLEAR = [
     f"```sql {DRAFT}``` or rather ```sql {FINAL}```",
     f"{fenced(DRAFT)}\nHmm, no.\n{FINAL}",
     f"{fenced(DRAFT)}\nRather, use `{FINAL}`.",
+    f"{fenced(DRAFT)}\nNo, it should be {FINAL}",
+    f"{fenced(DRAFT)}\nNo.\n- **{FINAL}**",
+    f"{fenced(DRAFT)}\nNo.\n{FINAL.title()}",
+    f"{fenced(DRAFT)}\nNo.\n{DRAFT}\nWHERE id > 1\n\nThat is it.",
+    f"{fenced(f'{DRAFT} WHERE id > 1')}\nNo, without a filter:\n{DRAFT};",
+    f"<plan>\n{fenced(DRAFT)}\nBut wait",
+    f"<plan><sql>\n{fenced(DRAFT)}\n</sql> is <b>wrong</b></plan>\nI cannot answer that.",
+    f"[PLAN]\n{fenced(DRAFT)}\n[/PLAN]\nI cannot answer that.",
 ]
 
 
@@ -260,6 +329,10 @@ def test_an_unclear_reply_runs_nothing_and_is_repaired(lab, database, reply):
     assert "send one code block alone" in model.heard[1][-1]["content"]
     assert "max(id)" in lab.cluster.log(start) and "min(id)" not in lab.cluster.log(start)
     assert not database.query(reply).ok
+    assert rules(database.ask("?", Scripted(reply, reply))) == [
+        ["unclear_reply"],
+        ["unclear_reply", "repairs_exhausted"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -267,7 +340,7 @@ def test_an_unclear_reply_runs_nothing_and_is_repaired(lab, database, reply):
     [
         ("You ran\n```sql\nSELECT id\nFROM shop.items;\n```\nTry\n" + fenced(FINAL), []),
         (fenced(FINAL) + "\nin place of\n" + fenced("SELECT id FROM shop.items"), []),
-        (fenced("SELECT id FROM shop.items") + "\nfailed. I give up.", ["unclear_reply", "repairs_exhausted"]),
+        (fenced("SELECT id FROM shop.items") + "\nfailed. I give up.", ["result_rows", "repairs_exhausted"]),
         (fenced("SELECT id FROM shop.items"), ["result_rows", "repairs_exhausted"]),
     ],
     ids=["first", "last", "alone", "sent again"],

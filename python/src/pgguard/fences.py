@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from textwrap import dedent
 
@@ -26,13 +25,22 @@ _OPENINGS = [
 
 # Prose would start with "Select" or "With".
 _BARE_CODE = re.compile(r"\s*(?:SELECT|select|WITH|with|--)\s")
-# For a block whose label does not say whether it is code or sample output.
+# For a text or a block that no label calls code.
 _CODE_START = re.compile(
-    r"[(\s]*(?:(?:SELECT|WITH|VALUES)\b|-- \w|/\*|import \w|from \w+ import|result =)", re.IGNORECASE
+    r"[(\s]*(?:(?:SELECT|WITH|VALUES)\b|-- \w|/\*|import \w|from [\w.]+ import|result =)", re.IGNORECASE
 )
-_QUERY_IN_PROSE = re.compile(r"(?:^|[:`>(])[ \t]*((?:SELECT|select|WITH)\s+[^`\s][^`\n]*)", re.MULTILINE)
-_TAG = re.compile(r"<(/?)([\w:-]+)>")
-_CODE_TAGS = _LANGUAGES | {"query", "code", "answer"}
+_PROSE_BREAK = r"`|\*\*|(?<![.:])[.:](?:\s|\Z)|\n\n"
+# An explanation names keywords too, but seldom has a FROM after its SELECT with no sign of a sentence between them.
+_QUERY_IN_PROSE = re.compile(
+    rf"(?:\b(?-i:SELECT)|(?:^|(?<=[:`>(]))[ \t]*select)(?:(?!{_PROSE_BREAK}|\sthe\s|\bselect\b).)*?"
+    rf"\sfrom\s+(?!the\s)(?:(?!{_PROSE_BREAK}).)+",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_TAG = re.compile(r"[<\[](/?)([\w:-]+)[>\]]")
+_LEADING_TAG = re.compile(r"\s*<([\w:-]+)>")
+# Tags that hold an answer, and the token that ends some models' text.
+_ANSWER_TAG = re.compile(rf"{_KNOWN}|query|code|script|answer|final|output|result|response|solution|s", re.IGNORECASE)
+_STRING_OR_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|--.*""")
 _CALLED_FINAL = re.compile(
     r"(?:^|(?<!not )(?<!n't )\bthe )\W*(?:final|corrected|fixed)(?: (?:sql|query|code|script|answer|version|is))*\W*\Z",
     re.IGNORECASE,
@@ -92,8 +100,10 @@ def _blocks(text: str) -> list[_Block]:
 
 
 def _gist(code: str) -> str:
-    """What stays the same when a model quotes code."""
-    return " ".join(code.split()).rstrip("; ")
+    """What stays the same when a model quotes code: all but its comments, its spacing and the case of its words."""
+    pieces = _STRING_OR_COMMENT.split(code)
+    pieces[::2] = ["".join(piece.lower().split()) for piece in pieces[::2]]
+    return "".join(filter(None, pieces)).rstrip(";")
 
 
 def _candidates(blocks: list[_Block], labels: Collection[str]) -> list[_Block]:
@@ -109,31 +119,39 @@ def _candidates(blocks: list[_Block], labels: Collection[str]) -> list[_Block]:
     return code or [block for block in blocks if block.language in _LANGUAGES] or blocks
 
 
-def _is_taken_back(block: _Block, sequel: str, failed: str) -> bool:
-    """Whether what follows shows the block to be a draft: it closes an unknown tag, or has a query of its own."""
-    if (tag := _TAG.search(sequel)) and tag[1] and tag[2].lower() not in _CODE_TAGS:
+def _is_in_unknown_tag(text: str, sequel: str) -> bool:
+    """Whether the text begins with a tag that it never closes, or the sequel closes one that it did not open."""
+    tags = _TAG.findall(sequel)
+    names = {name for slash, name in tags if slash} - {name for slash, name in tags if not slash}
+    if (first := _LEADING_TAG.match(text)) and f"</{first[1]}>" not in text:
+        names.add(first[1])
+    return not all(_ANSWER_TAG.fullmatch(word) for name in names for word in re.split("[_:-]", name))
+
+
+def _has_another_query(prose: str, known: list[str]) -> bool:
+    """An explanation quotes parts of a known query. What ends the reply on lines of its own is meant as a whole."""
+    gists, queries = list(map(_gist, known)), _QUERY_IN_PROSE.findall(prose.rstrip())
+    if queries and prose.rstrip().endswith(f"\n{queries[-1]}") and _gist(queries[-1]) not in gists:
         return True
-    # An explanation quotes parts of the query.
-    known = f"{_gist(block.code)}\n{_gist(failed)}"
-    pieces = (piece for query in _QUERY_IN_PROSE.findall(sequel) for piece in query.split("..."))
-    return any(_gist(piece) not in known for piece in pieces)
+    pieces = {_gist(piece) for query in queries for piece in re.split(r"\.\.\.|…", query)}
+    return not all(any(piece in gist for gist in gists) for piece in pieces)
 
 
-def _final_block(blocks: list[_Block], labels: Collection[str], failed: str) -> _Block:
-    if not (candidates := _candidates(blocks, labels)):
+def _final_block(candidates: list[_Block], failed: str) -> _Block:
+    if not candidates:
         raise UnclearReply("the reply holds reasoning, but no answer in a code block")
-    fresh = [block for block in candidates if _gist(block.code) != _gist(failed)]
-    if not fresh:
-        if len(blocks) > 1 or blocks[0].lead_in or "".join(blocks[0].sequel).strip():
-            raise UnclearReply("the reply's only code block quotes the code that failed")
-        return blocks[0]
-    last = fresh[-1]
-    if len({_gist(block.code) for block in fresh}) > 1 and not _CALLED_FINAL.search(last.lead_in):
+    if _CALLED_FINAL.search(candidates[-1].lead_in):
+        return candidates[-1]
+    # A repair of Python may change only what the gist leaves out. Code that is merely sent again will fail again.
+    failed_gist = _gist(failed)
+    fresh = (
+        [block for block in candidates if _gist(block.code) != failed_gist]
+        or [block for block in candidates if block.code != failed]
+        or candidates
+    )
+    if len({_gist(block.code) for block in fresh}) > 1 and not _CALLED_FINAL.search(fresh[-1].lead_in):
         raise UnclearReply("the reply holds several code blocks, and does not say which is the answer")
-    sequel = "\n".join(line for block in blocks[blocks.index(last) :] for line in block.sequel)
-    if _is_taken_back(last, sequel, failed):
-        raise UnclearReply("the reply goes on after its code block, which may be only a draft")
-    return last
+    return fresh[-1]
 
 
 def final_code(reply: str, labels: Collection[str] = _LANGUAGES, failed: str = "") -> str:
@@ -142,19 +160,27 @@ def final_code(reply: str, labels: Collection[str] = _LANGUAGES, failed: str = "
     `labels` name the language that was asked for. `failed` is the code of the last attempt, which a repair may quote.
     """
     reply = reply.removeprefix("\ufeff")
-    if (text := after_reasoning(reply, _BARE_CODE.match)) is None:
+    if (text := after_reasoning(reply, _CODE_START.match)) is None:
         raise UnclearReply("the reply holds reasoning, but no answer after it")
     if "\n" not in text.strip() and (inline := _INLINE.fullmatch(text.strip())):
         return inline[2].strip()
     # In bare code, a fence can only be inside a string.
     if _BARE_CODE.match(text) or not (blocks := _blocks(text)):
         return text
-    return _final_block(blocks, labels, failed).code
+    block = _final_block(_candidates(blocks, labels), failed)
+    sequel = "\n".join(line for each in blocks[blocks.index(block) :] for line in each.sequel)
+    if _is_in_unknown_tag(text, sequel) or _has_another_query(sequel, [block.code, failed]):
+        raise UnclearReply("the text around the reply's code block suggests that it is only a draft")
+    return block.code
 
 
 def unfence(text: str, labels: Collection[str] = _LANGUAGES) -> str:
     """For a text that should be code already. If it is unclear it stays whole, and so fails as a syntax error."""
-    if not _BARE_CODE.match(text):
-        with suppress(UnclearReply):
-            return final_code(text, labels)
-    return text
+    text = text.removeprefix("\ufeff")
+    # In code with nothing round it, what looks like a tag may be in a string or a comment.
+    if _BARE_CODE.match(text) or not (text.lstrip().startswith(("<", "`")) or _blocks(text)):
+        return text
+    try:
+        return final_code(text, labels)
+    except UnclearReply:
+        return text

@@ -95,13 +95,14 @@ class _Run:
 def _steps(messages: list[Message], labels: Collection[str]) -> Generator[list[Message] | _Run, Any, Answer[Any]]:
     """The loop itself. It yields messages for the model and code to run, so that it serves with or without await."""
     attempts: list[Attempt[Any]] = []
-    budget = Budget()
+    budget, failed = Budget(), ""
     while budget.attempts_left:
         content = yield list(messages)
         if (reply := text_of(content)) is None:
-            raise PgGuardError(f"the model must return text, not {type(content).__name__}")
+            what = "parts that hold a refusal or no text" if isinstance(content, list) else type(content).__name__
+            raise PgGuardError(f"the model must return text, not {what}")
         try:
-            code = final_code(reply, labels, failed=attempts[-1].code if attempts else "")
+            code = failed = final_code(reply, labels, failed)
         except UnclearReply as unclear:
             code, outcome = reply, Refusal.of([Problem("unclear_reply", str(unclear), "send one code block alone")])
         else:

@@ -4,15 +4,18 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-_THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad|draft|\w*monologue)"
+_THOUGHT = (
+    r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad|draft|\w*monologue)"
+    r"(?:[_-]process)?"
+)
 _ANSWER = r"(?:answer|final(?:_answer)?|response|solution)"
 
 # What opens the reasoning, and what ends it. A chat template may put the opening in the prompt, where it is not seen.
 _REASONING_MARKS = [
-    (rf"<{_THOUGHT}(?:\s[^<>]*)?>", rf"</{_THOUGHT}\s*>"),
-    (r"\[THINK\]", r"\[/THINK\]"),
+    (rf"<{_THOUGHT}(?:\s+\w+=[^<>]*|\s*)>", rf"</\s*{_THOUGHT}\s*>"),
+    (r"\[THINK\]|\A\s*\[(?:THINKING|REASONING)\]", rf"\[/{_THOUGHT}\]"),
     (r"◁think▷", r"◁/think▷"),
-    (rf"<\|(?:begin_of|start)_{_THOUGHT}\|>", rf"<\|end(?:_of)?_{_THOUGHT}\|>"),
+    (rf"<\|(?:begin_of|start)_{_THOUGHT}\|>", rf"<[|\uff5c](?:/|end(?:[_▁]of)?[_▁]){_THOUGHT}[|\uff5c]>"),
     (r"<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>|(?<![a-z_])assistantfinal"),
     (r"<\|channel>thought", r"<channel\|>"),
     (r"\AThinking\.\.\.", r"\.\.\.done thinking\."),
@@ -39,14 +42,19 @@ _APOSTROPHE = re.compile(r"(?<=\w)'(?=(?:s|t|d|m|ll|re|ve)\b)")
 
 
 def _is_quoted(mark: re.Match[str], is_code: bool) -> bool:
-    """Whether the mark stands in a string, as in LIKE '%</think>%'. In prose, a quotation ends with its line."""
+    """Whether the mark stands in a code block or a string, as in LIKE '%</think>%'.
+
+    A draft's block may never be closed. In prose, a quotation ends with its line.
+    """
     before, after = mark.string[: mark.start()], mark.string[mark.end() :]
     if before.count("```") % 2:
+        if after.count("```") % 2 and not after.partition("```")[2][:1].isalpha():
+            return True
         before = before.rpartition("```")[2]
     elif not is_code or "```" in before:
         before, after = before.rpartition("\n")[2], after.partition("\n")[0]
     before, after = _APOSTROPHE.sub("", before), _APOSTROPHE.sub("", after.partition("```")[0])
-    return any(before.count(quote) % 2 and after.count(quote) % 2 for quote in "'\"")
+    return any(before.count(quote) % 2 and after.count(quote) % 2 for quote in ("'", '"', "`", "$$"))
 
 
 def _last(pattern: re.Pattern[str], text: str, is_code: bool) -> re.Match[str] | None:
