@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from cluster import CHECKOUT, wait_until
+from pgguard.excerpt import excerpt
 from pgguard.mcp_server import Arguments, Tool, build_server, reply
 
 GOOD = "SELECT id FROM shop.items ORDER BY id LIMIT 10"
@@ -169,6 +171,24 @@ async def test_a_long_text_says_what_it_leaves_out(server, options, most):
 
         description = text(await client.call_tool("describe"))
         assert len(description) <= most and ("describe fewer tables" in description) == bool(options)
+
+
+async def test_no_limit_hides_a_short_result_or_how_a_refusal_ends(server):
+    async with connect(server, "--max-chars", "1") as client:
+        assert text(await query(client, "SELECT id FROM shop.items LIMIT 0")) == '["id"]\n0 rows.'
+        assert "[3]" in text(await query(client, GOOD))
+        for ending in ("1 attempt left.", "stop and tell the user."):
+            error = text(await query(client, "SELECT repeat('x', 1000 * id)::int FROM shop.items LIMIT 1"))
+            assert "invalid input" in error and error.endswith(ending) and len(error) < 300
+
+
+@pytest.mark.parametrize("most", range(1000, 1040, 7))
+def test_a_long_description_keeps_each_relation_whole_or_not_at_all(most):
+    relations = [f"table t{number}\n  id integer\n  t{number}_name text\n" for number in range(100)]
+    shown = excerpt("".join(relations), most)
+    start, _, end = re.split(r"(\[.*\]\n)", shown)
+    assert len(shown) <= most
+    assert start == "".join(relations[: start.count("table")]) and end == "".join(relations[-end.count("table") :])
 
 
 async def test_the_pause_renews_the_budget(server):

@@ -1,13 +1,19 @@
 """What a model is told about the tools, whichever framework offers them."""
 
-DESCRIBE = "List the tables and columns that you may read, and the rules that a query must follow. Call this first."
+DESCRIBE = (
+    "List the tables and columns that you may read, and the rules that a query must follow. Call this first, and in "
+    "place of SELECT guard.describe()."
+)
 PATTERN = "Only the tables that match, such as shop.* or shop.orders, or any of a list. Leave it out to see them all."
 SAMPLE_VALUES = (
     "Also show the values of columns that have few, and the range of dates. Use it before you filter on a name or "
     "a code, since a wrong spelling silently matches nothing."
 )
 DESCRIBE_FEWER = " Use search, or describe fewer tables with a pattern."
-SEARCH = "Find the tables and columns whose names or comments match some words. Use it when there are many tables."
+SEARCH = (
+    "Find the tables and columns whose names or comments match some words. Use it when there are many tables, and in "
+    "place of SELECT guard.search()."
+)
 WORDS = "A few words for what you need, such as: overdue invoice amount"
 VALIDATE = (
     "Check a PostgreSQL SELECT without running it: its problems with their fixes, or else its columns and estimated "
