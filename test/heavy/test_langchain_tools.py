@@ -215,6 +215,18 @@ def test_actor_and_settings_come_from_the_context(ask, server):
     assert server.psql(f"SELECT count(DISTINCT actor) FROM guard.trace WHERE actor LIKE '{name}_'") == "2"
 
 
+def test_the_trace_says_who_looked(ask, server):
+    name = uuid.uuid4().hex
+    looks = [{"name": "describe", "args": {"sample_values": True}}, {"name": "search", "args": {"words": "items"}}]
+    ask(question(looks), actor=lambda _: name)
+    assert server.psql(f"SELECT count(*) FROM guard.trace WHERE actor = '{name}'") == "2"
+
+
+def test_describe_works_outside_an_agent(database):
+    describe = GuardTools(database, actor=lambda user: user.email).tools[0]
+    assert "shop.items" in describe.invoke({"pattern": "items"})
+
+
 def test_each_question_of_a_thread_has_its_own_budget(database):
     agent = create_agent(ScriptedModel(), middleware=[GuardTools(database)], checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}

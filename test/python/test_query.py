@@ -351,12 +351,23 @@ def test_search_lists_and_sample_values(connect):
         database.search("\0")
 
 
-def test_an_old_extension_is_told_from_none(lab, connect, request):
-    name = f"old_{request.node.callspec.id}"
+def test_the_trace_says_who_looked(lab, connect):
+    database = connect(actor="ana")
+    take_records(lab.dba)
+    database.describe("orders", sample_values=True)
+    database.search("orders")
+    database.describe(actor="bob")
+    database.search("orders", actor="bob")
+    assert [record["actor"] for record in take_records(lab.dba)] == ["ana", "ana", "bob", "bob"]
+
+
+@pytest.mark.parametrize("actor", [None, "ana"])
+def test_an_old_extension_is_told_from_none(lab, connect, request, actor):
+    name = "old_" + request.node.callspec.id.lower().replace("-", "_")
     lab.dba.execute(f"CREATE DATABASE {name}")
-    database = connect(lab.cluster.dsn("llm_agent", name))
+    database = connect(lab.cluster.dsn("llm_agent", name), actor=actor)
     with pytest.raises(NotGuarded, match="CREATE EXTENSION"):
-        connect(lab.cluster.dsn("postgres", name)).search("towns")
+        connect(lab.cluster.dsn("postgres", name), actor=actor).search("towns")
 
     script = "CREATE EXTENSION guard VERSION '1.0'; CREATE TABLE towns (); SELECT guard.allow('llm_agent', 'public.*')"
     lab.cluster.psql(script, dbname=name)

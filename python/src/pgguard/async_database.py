@@ -158,13 +158,13 @@ class AsyncDatabase(Client):
     async def validate(self, text: str) -> Validation:
         return await self._run(lambda: self._validation(text))
 
-    async def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+    async def describe(self, pattern: Patterns = None, sample_values: bool = False, *, actor: str | None = None) -> str:
         """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
-        return await self._run(lambda: protocol.describe(pattern, sample_values))
+        return await self._run(lambda: protocol.describe(pattern, sample_values, actor or self._actor))
 
-    async def search(self, words: str) -> str:
+    async def search(self, words: str, *, actor: str | None = None) -> str:
         """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
-        return await self._run(lambda: protocol.search(words))
+        return await self._run(lambda: protocol.search(words, actor or self._actor))
 
     async def status(self) -> dict[str, Any]:
         return await self._run(protocol.status)

@@ -135,13 +135,13 @@ class Database(Client):
     def validate(self, text: str) -> Validation:
         return self._run(lambda: self._validation(text))
 
-    def describe(self, pattern: Patterns = None, sample_values: bool = False) -> str:
+    def describe(self, pattern: Patterns = None, sample_values: bool = False, *, actor: str | None = None) -> str:
         """The allowed relations that match a pattern, or any of a list, and the rules. May raise BadLookup."""
-        return self._run(lambda: protocol.describe(pattern, sample_values))
+        return self._run(lambda: protocol.describe(pattern, sample_values, actor or self._actor))
 
-    def search(self, words: str) -> str:
+    def search(self, words: str, *, actor: str | None = None) -> str:
         """The allowed relations and columns whose names or comments match best. May raise BadLookup."""
-        return self._run(lambda: protocol.search(words))
+        return self._run(lambda: protocol.search(words, actor or self._actor))
 
     def status(self) -> dict[str, Any]:
         return self._run(protocol.status)

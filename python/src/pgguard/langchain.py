@@ -27,6 +27,9 @@ Pattern = Annotated[str | list[str] | None, tool_texts.PATTERN]
 SampleValues = Annotated[bool, tool_texts.SAMPLE_VALUES]
 Words = Annotated[str, tool_texts.WORDS]
 
+# describe and search also work outside an agent. LangChain would not fill in an argument typed `Runtime | None`.
+_NO_RUN: Any = None
+
 # One query of a run: the run's id, a number that parallel queries share, and the name of its Ending.
 Call = tuple[str, int, str]
 
@@ -86,6 +89,9 @@ class _Terms:
     max_failures: int
     max_chars: int
 
+    def actor_of(self, runtime: Runtime | None) -> str | None:
+        return self.actor(runtime.context) if runtime else None
+
     def options(self, runtime: Runtime) -> dict[str, Any]:
         rounds: dict[int, list[Ending]] = {}
         for _, number, ending in _calls(runtime):
@@ -94,7 +100,7 @@ class _Terms:
         forgiven = count_forgiven(rounds.values(), self.max_failures)
         return {
             "request_id": _run_id(runtime) + (f"-{forgiven}" if forgiven else ""),
-            "actor": self.actor(runtime.context),
+            "actor": self.actor_of(runtime),
             "settings": self.settings(runtime.context),
         }
 
@@ -125,9 +131,9 @@ def _sync_tools(database: Database, terms: _Terms) -> list[StructuredTool]:
     turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
     turns_lock = threading.Lock()
 
-    def describe(pattern: Pattern = None, sample_values: SampleValues = False) -> str:
+    def describe(pattern: Pattern = None, sample_values: SampleValues = False, runtime: Runtime = _NO_RUN) -> str:
         with _repairable():
-            description = database.describe(pattern or None, sample_values)
+            description = database.describe(pattern or None, sample_values, actor=terms.actor_of(runtime))
         return excerpt(description, terms.max_chars, tool_texts.DESCRIBE_FEWER)
 
     def query(sql: Sql, runtime: Runtime) -> Reply:
@@ -136,9 +142,9 @@ def _sync_tools(database: Database, terms: _Terms) -> list[StructuredTool]:
         with turn:
             return terms.reply(database.query(sql, **terms.options(runtime)), runtime)
 
-    def search(words: Words) -> str:
+    def search(words: Words, runtime: Runtime = _NO_RUN) -> str:
         with _repairable():
-            return excerpt(database.search(words), terms.max_chars)
+            return excerpt(database.search(words, actor=terms.actor_of(runtime)), terms.max_chars)
 
     return [
         StructuredTool.from_function(describe, description=tool_texts.DESCRIBE, handle_tool_error=True),
@@ -150,9 +156,9 @@ def _sync_tools(database: Database, terms: _Terms) -> list[StructuredTool]:
 def _async_tools(database: AsyncDatabase, terms: _Terms) -> list[StructuredTool]:
     turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def describe(pattern: Pattern = None, sample_values: SampleValues = False) -> str:
+    async def describe(pattern: Pattern = None, sample_values: SampleValues = False, runtime: Runtime = _NO_RUN) -> str:
         with _repairable():
-            description = await database.describe(pattern or None, sample_values)
+            description = await database.describe(pattern or None, sample_values, actor=terms.actor_of(runtime))
         return excerpt(description, terms.max_chars, tool_texts.DESCRIBE_FEWER)
 
     async def query(sql: Sql, runtime: Runtime) -> Reply:
@@ -160,9 +166,9 @@ def _async_tools(database: AsyncDatabase, terms: _Terms) -> list[StructuredTool]
         async with turn:
             return terms.reply(await database.query(sql, **terms.options(runtime)), runtime)
 
-    async def search(words: Words) -> str:
+    async def search(words: Words, runtime: Runtime = _NO_RUN) -> str:
         with _repairable():
-            return excerpt(await database.search(words), terms.max_chars)
+            return excerpt(await database.search(words, actor=terms.actor_of(runtime)), terms.max_chars)
 
     return [
         StructuredTool.from_function(coroutine=describe, description=tool_texts.DESCRIBE, handle_tool_error=True),

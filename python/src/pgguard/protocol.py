@@ -221,12 +221,12 @@ def status() -> Conversation[dict[str, Any]]:
     return dict(json.loads((yield from _call("SELECT guard.status()::text"))))
 
 
-def _look_up(call: str, what: str, text: str | None) -> Conversation[str]:
-    """`call` has one parameter, `text`, which a model may have written."""
+def _look_up(call: str, what: str, text: str | None, actor: str | None) -> Conversation[str]:
+    """`call` has one parameter, `text`, which a model may have written. The actor is for the trace."""
     if text and NOT_TEXT.search(text):
         raise BadLookup(f"{what} must not hold a NUL or an unpaired surrogate")
     try:
-        return str((yield from _call(f"SELECT guard.{call}", text)))
+        return str((yield from under({"guard.actor": actor} if actor else {}, _call(f"SELECT guard.{call}", text))))
     except psycopg.Error as error:
         if (error.sqlstate or "").startswith(_THE_LOOKUPS_FAULT):
             raise BadLookup(error.diag.message_primary) from None
@@ -238,6 +238,7 @@ def _since_1_1(feature: str, conversation: Conversation[T]) -> Conversation[T]:
     try:
         return (yield from conversation)
     except NotGuarded:
+        yield Statement("ROLLBACK")
         yield from status()
         raise PgGuardError(
             f"{feature} needs version 1.1 of the guard extension, and this database has an older one:"
@@ -245,16 +246,16 @@ def _since_1_1(feature: str, conversation: Conversation[T]) -> Conversation[T]:
         ) from None
 
 
-def describe(pattern: Patterns = None, sample_values: bool = False) -> Conversation[str]:
+def describe(pattern: Patterns = None, sample_values: bool = False, actor: str | None = None) -> Conversation[str]:
     if not (pattern is None or isinstance(pattern, str)):
         pattern = ", ".join(pattern) or None
     if sample_values:
-        return _since_1_1("sample_values", _look_up("describe(%s, true)", "the pattern", pattern))
-    return _look_up("describe(%s)", "the pattern", pattern)
+        return _since_1_1("sample_values", _look_up("describe(%s, true)", "the pattern", pattern, actor))
+    return _look_up("describe(%s)", "the pattern", pattern, actor)
 
 
-def search(words: str) -> Conversation[str]:
-    return _since_1_1("search", _look_up("search(%s)", "the words", words))
+def search(words: str, actor: str | None) -> Conversation[str]:
+    return _since_1_1("search", _look_up("search(%s)", "the words", words, actor))
 
 
 def validate(text: str) -> Conversation[Validation]:
@@ -303,7 +304,7 @@ def describe_for_prompt(request_id: str, actor: str | None, allow_unguarded: boo
             outcome = yield from query(_PROBE, request_id, actor, {}, allow_unguarded)
             if isinstance(outcome, Refusal) and not outcome.repairable:
                 return outcome
-    return (yield from describe(None))
+    return (yield from describe(actor=actor))
 
 
 def _type_name(column: psycopg.Column, known: dict[int, str]) -> Conversation[str]:
