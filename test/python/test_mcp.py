@@ -224,6 +224,25 @@ async def test_cancelling_a_call_stops_its_query_and_keeps_the_budget(shop):
         assert "repairs_exhausted" in rules(await query(client, BAD))
 
 
+async def test_a_cancelled_call_can_still_talk_to_the_server():
+    """A driver needs several round trips to stop a query over TLS, and the SDK would cancel it again in each."""
+    started, stopped = asyncio.Event(), asyncio.Event()
+
+    async def slow(_):
+        try:
+            started.set()
+            await asyncio.Event().wait()
+        finally:
+            await asyncio.sleep(0.05)
+            stopped.set()
+
+    async with Client(build_server([Tool("slow", "Wait.", Arguments, slow)]), mode="legacy") as client:
+        call = asyncio.create_task(client.call_tool("slow"))
+        await started.wait()
+        call.cancel()
+        await asyncio.wait_for(stopped.wait(), 10)
+
+
 async def test_outlives_the_database(shop):
     shop.stop()
     async with connect(shop) as client:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -19,6 +20,7 @@ from pgguard.portable import portable
 from pgguard.request_keeper import RequestKeeper, ending_of
 
 READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
+_SECONDS_TO_STOP = 2
 
 
 class Arguments(BaseModel):
@@ -140,6 +142,18 @@ def _listed(tool: Tool) -> types.Tool:
     )
 
 
+async def _with_time_to_stop(call: Awaitable[types.CallToolResult]) -> types.CallToolResult:
+    """The SDK cancels a call again at each await, which would keep the driver from stopping its query."""
+    task = asyncio.ensure_future(call)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        with anyio.CancelScope(shield=True):
+            # Python 3.11's wait_for, which the pool uses, can lose a cancellation.
+            while task.cancel():
+                await asyncio.wait([task], timeout=_SECONDS_TO_STOP)
+
+
 def build_server(tools: Sequence[Tool], instructions: str | None = None) -> Server[Any]:
     by_name = {tool.name: tool for tool in tools}
 
@@ -152,7 +166,7 @@ def build_server(tools: Sequence[Tool], instructions: str | None = None) -> Serv
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
             return reply(f"Wrong arguments for {tool.name}. {faults}.", is_error=True)
         try:
-            return await tool.call(arguments)
+            return await _with_time_to_stop(tool.call(arguments))
         except BadLookup as error:
             return reply(f"{error}\n{tool_texts.BAD_LOOKUP}", is_error=True)
         except PgGuardError as error:
