@@ -252,6 +252,8 @@ def test_content_in_parts_and_other_words_for_a_normal_stop(monkeypatch, finish_
         (completion("SELECT 1", "tool_calls"), "did not finish"),
         (completion("SELECT 1", "error"), "did not finish"),
         (completion("SELECT 1", None), "did not finish its reply: finish_reason is null"),
+        (completion([{"type": "text", "text": "SELECT 1"}, {"type": "text", "text": {"value": "+1"}}]), "sent no text"),
+        pytest.param((200, "[" * 100_000), "did not send a chat completion", id="nested"),
         (completion([{"type": "thinking", "thinking": "SELECT 1"}]), "sent no text"),
         (completion([{"type": "text", "text": "SELECT 1"}, {"type": "refusal", "refusal": "No."}]), "sent no text"),
     ],

@@ -2,7 +2,7 @@
 
 
 def text_of(content: object) -> str | None:
-    """The parts that are the answer, joined. None if there are none, or if the model broke off with a refusal."""
+    """The parts that are the answer, joined. None if there are none, or if the rest would be only half of it."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else None
     texts = []
@@ -14,4 +14,6 @@ def text_of(content: object) -> str | None:
                 pass
             case {"type": "text" | "output_text", "text": str(text)} | str(text):
                 texts.append(text)
+            case {"type": "text" | "output_text"}:
+                return None
     return "".join(texts) if texts else None

@@ -45,7 +45,7 @@ class OpenAIChat:
         try:
             choice = json.loads(body)["choices"][0]
             content = text_of(choice["message"]["content"])
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             raise self._error("did not send a chat completion", _reason(body)) from None
         # Half a query can be valid SQL that answers another question.
         finish_reason = choice.get("finish_reason", "stop")
@@ -111,5 +111,5 @@ def _reason(body: bytes) -> str:
     try:
         error = json.loads(body)["error"]
         return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         return body.decode(errors="replace")
