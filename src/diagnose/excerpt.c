@@ -98,12 +98,14 @@ json_call_before(const char *text, int offset)
 static bool
 extent_walker(Node *node, Extent *extent)
 {
-	int location = node ? own_location(node) : -1;
 	int first = extent->first;
+	int location;
 
 	CHECK_FOR_INTERRUPTS();
-	if (node && IsA(node, A_Indirection) &&
-		!IsA(llast(((A_Indirection *) node)->indirection), A_Indices))
+	if (!node)
+		return false;
+	location = own_location(node);
+	if (IsA(node, A_Indirection) && !IsA(llast(((A_Indirection *) node)->indirection), A_Indices))
 		return true;
 	if (location >= 0)
 		*extent = (Extent){extent->text, Min(first, location), Max(extent->last, location)};

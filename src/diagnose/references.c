@@ -369,7 +369,7 @@ has_other_database(const Reference *reference)
 {
 	List *fields = reference->syntax ? reference->syntax->fields : NIL;
 
-	return list_length(fields) == 4 &&
+	return fields && list_length(fields) == 4 &&
 		   strcmp(strVal(linitial(fields)), get_database_name(MyDatabaseId)) != 0;
 }
 

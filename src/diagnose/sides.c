@@ -157,9 +157,10 @@ sight_in_place_of(Mistake *mistake, const Reference *reference, Sight sight)
 	const Reference *counterpart = reference->counterpart;
 	const Visible *compared = counterpart ? column_named(mistake, counterpart) : NULL;
 	const Source *named = reference->qualifier ? source_of(mistake, reference) : NULL;
-	const Source *opposite = reference->pairing >= PAIRING_EQUAL && reference->qualifier
-								 ? source_of(mistake, counterpart)
-								 : NULL;
+	const Source *opposite =
+		counterpart && reference->pairing >= PAIRING_EQUAL && reference->qualifier
+			? source_of(mistake, counterpart)
+			: NULL;
 	bool has_sides = named && opposite && named != opposite;
 	List *own_side = has_sides ? sides_of(mistake, reference).own : NIL;
 	List *columns = sight.columns;

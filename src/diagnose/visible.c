@@ -183,7 +183,8 @@ add_other_columns(Mistake *mistake, const Source *source, int depth, Columns *co
 		return;
 	for (int i = 0; i < count; i++)
 	{
-		const Visible *column = i < list_length(own.list) ? list_nth(own.list, i) : NULL;
+		const Visible *column =
+			own.list && i < list_length(own.list) ? list_nth(own.list, i) : NULL;
 		bool is_renamed = !column || i < list_length(source->column_aliases);
 
 		add_column(columns, source,
