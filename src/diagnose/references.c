@@ -326,7 +326,7 @@ fix_ambiguous(const Reference *reference, List *columns, bool thorough)
 			can_see(reference, column->source))
 			spellings = lappend(spellings, visible_spelling(column, true));
 	}
-	if (list_length(spellings) < 2 || (!thorough && !is_surely_ambiguous(reference)))
+	if (!spellings || list_length(spellings) < 2 || (!thorough && !is_surely_ambiguous(reference)))
 		return NULL;
 	if (strcmp(linitial(spellings), lsecond(spellings)) == 0)
 		return psprintf("give the two columns named %s different aliases",
