@@ -23,6 +23,13 @@ DEVELOPER_TARGETS += bench-isolation
 bench-isolation: venv
 	@build/venv/bin/python bench/isolation_overhead.py
 
+DEVELOPER_TARGETS += bench-spreadsheets
+.PHONY: bench-spreadsheets
+
+# make bench-spreadsheets BENCH_ARGS='--megabytes 256 --rounds 1'
+bench-spreadsheets: venv
+	@build/venv/bin/python bench/spreadsheet_speed.py $(BENCH_ARGS)
+
 DEVELOPER_TARGETS += bench-refusals
 .PHONY: bench-refusals
 

@@ -3,10 +3,8 @@
 import pandas as pd
 import pytest
 
-from pgguard.code.csv_layout import UnreadableCsv, inspect_csv
-from pgguard.code.csv_records import MAX_BYTES
-from pgguard.code.policy import Policy
-from pgguard.code.python_check import check_python
+from pgguard.code import Assistant, Limits, Policy, UnreadableCsv
+from spreadsheets import inspect, read
 
 CLEAN = """\
 city,zip,country,day,units,price
@@ -89,35 +87,13 @@ SAME_TABLE = {
 }
 
 
-@pytest.fixture
-def inspect(tmp_path):
-    def inspect(content, **options):
-        path = tmp_path / "t.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return inspect_csv(path, "t.csv", **options)
-
-    return inspect
-
-
-@pytest.fixture
-def read(inspect, tmp_path):
-    def read(content, **options):
-        scope = {}
-        code = inspect(content, **options).read_code
-        assert check_python(code, Policy(), ["t.csv"]) == []
-        exec(code.replace("/data/", f"{tmp_path}/", 1), scope)
-        return scope["df"]
-
-    return read
-
-
 @pytest.mark.parametrize("variant", SAME_TABLE)
-def test_gives_the_clean_table(read, variant):
+def test_gives_the_clean_table(variant):
     pd.testing.assert_frame_equal(read(SAME_TABLE[variant]), EXPECTED)
 
 
 @pytest.mark.parametrize("variant", ["clean", "german", "utf-16", "titles", "total", "empty rows", "missing value"])
-def test_one_call_where_it_suffices(inspect, variant):
+def test_one_call_where_it_suffices(variant):
     first, second = inspect(SAME_TABLE[variant]).read_code.splitlines()
     assert first == "import pandas as pd"
     assert second.startswith("df = pd.read_csv('/data/t.csv', ")
@@ -142,7 +118,7 @@ def test_one_call_where_it_suffices(inspect, variant):
         ("a\n2024-01-01T12:00:00+02:00\n", {"a": [pd.Timestamp("2024-01-01T10:00Z")]}),
     ],
 )
-def test_values(read, content, expected):
+def test_values(content, expected):
     assert read(content).to_dict("list") == expected
 
 
@@ -162,18 +138,18 @@ def test_values(read, content, expected):
         ("a,b\nx,Москва\n".encode("cp1251"), "line 2: .*--encoding", {"encoding": "cp1251"}, "Москва"),
     ],
 )
-def test_an_option_settles_what_is_ambiguous(read, content, message, options, value):
+def test_an_option_settles_what_is_ambiguous(content, message, options, value):
     with pytest.raises(UnreadableCsv, match=message):
         read(content)
     assert read(content, **options)["b"][0] == value
 
 
 @pytest.mark.parametrize("word", ["A3", "#5", "printed"])
-def test_a_last_row_with_missing_values_is_data(read, word):
+def test_a_last_row_with_missing_values_is_data(word):
     assert read(f"a,b\n1,x\n2,y\n{word},\n")["a"].tolist() == ["1", "2", word]
 
 
-def test_the_last_row_can_decide(read):
+def test_the_last_row_can_decide():
     assert read("a;b\n" + "01/02/2024;1.234\n" * 2000 + "13/02/2024;0,5\n").iloc[0].tolist() == [
         pd.Timestamp(2024, 2, 1),
         1234,
@@ -185,57 +161,60 @@ def test_the_last_row_can_decide(read):
     [
         ("", "is empty"),
         ("\n;;\n", "is empty"),
-        ("a,b\n", "no rows below the header"),
-        (b"PK\x03\x04\x14\x00", "xlsx"),
+        ("a,b\n", "no rows below line 1"),
+        (b"\xd0\xcf\x11\xe0", "an xls workbook"),
         ('{"a":1,"b":2}\n{"a":2,"b":3}\n', "JSON"),
         ("first name\n\nAnn\nBob\n", "line 1: 'first name' may be a title"),
         (bytes(range(128)), "binary data"),
-        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '3,4,5' has 3 cells, but the header on line 1 has 2"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: '3,4,5' has 3 cells, but line 1 has 2"),
         ("a,b,c\n1,2,3\n4,5,6\n7\n", "line 4: '7' has 1 cells"),
-        ('a,b\n1,"x\n2,y\n', "line 2: .*never closed"),
+        ('a,b\n1,"x\n2,y\n', "line 2: .*not closed"),
         ('a,b\n1,"x\n2,"y"\n', "line 2: .*not closed"),
         ("x,1.5\ny,2.5\n", "line 1: 'x,1.5' looks like data"),
-        ("a,n\nx,1\ny,2\nTotal,9\n", "line 4: 'Total,9' looks like a total"),
+        ("a,n\nx,1\ny,2\nTotal,9\n", "line 4: 'Total,9' may be data or a total"),
         ("a\nä\n".encode() + b"\xe4\n", "line 3: .*--encoding"),
     ],
 )
-def test_refuses_what_is_no_table(inspect, content, message):
+def test_refuses_what_is_no_table(content, message):
     with pytest.raises(UnreadableCsv, match=message):
         inspect(content)
 
 
 @pytest.mark.parametrize("option", ["separator", "decimal", "encoding"])
-def test_refuses_a_wrong_option(inspect, option):
+def test_refuses_a_wrong_option(option):
     with pytest.raises(UnreadableCsv, match=f"--{option} .*'nonsense'"):
         inspect(CLEAN, **{option: "nonsense"})
 
 
-def test_refuses_what_it_cannot_open(tmp_path):
-    with (tmp_path / "big").open("wb") as big:
-        big.truncate(MAX_BYTES + 1)
-    for name, message in [("big", "limit is 32 MB"), (".", "not a regular file"), ("absent", "No such file")]:
-        with pytest.raises(UnreadableCsv, match=message):
-            inspect_csv(tmp_path / name, "t.csv")
+@pytest.mark.parametrize(
+    ("limits", "megabytes", "key"),
+    [(Limits(), 256, "input"), (Limits(input=2**20), 1, "input"), (Limits(memory=2**29), 64, "memory")],
+)
+def test_a_file_past_the_limit_is_not_read(tmp_path, limits, megabytes, key):
+    with (tmp_path / "big.csv").open("wb") as big:
+        big.truncate(megabytes * 2**20 + 1)
+    with pytest.raises(UnreadableCsv, match=f"^big.csv: .*limit is {megabytes} MB; raise limits.{key}"):
+        Assistant([tmp_path / "big.csv"], policy=Policy(limits=limits))
 
 
-def test_notes_say_what_was_skipped_or_assumed(inspect):
-    assert inspect(CLEAN).notes == []
+def test_notes_say_what_was_skipped_or_assumed():
+    assert inspect(CLEAN.replace("01067", "1067")).notes == []
     assert inspect("Sales\na;b;c\n1.200;0,5;1\n3;-;ask\nTotal;;\n").notes == [
-        "skipped line 1 above the header: 'Sales'",
-        "skipped line 5 below the data: 'Total'",
+        "skipped what is above the table, line 1: 'Sales'",
+        "skipped totals and balances, line 5: 'Total'",
         "column 'a': read '1.200' like '0,5' on line 3",
         "column 'b': read '-' as missing",
-        "column 'c' stays text: 'ask' on line 4 is neither a number nor a date",
+        "column 'c': it stays text, as 'ask' on line 4 is neither a number nor a date",
     ]
 
 
-def test_description(inspect):
+def test_description():
     layout = inspect(GERMAN)
     for part in (layout.read_code, "3 rows", "- 'zip': text", "- 'day': datetime", "- 'price': number", "'Köln'"):
         assert part in layout.description
 
 
-def test_names_and_cells_stay_short_text(inspect, read):
+def test_names_and_cells_stay_short_text():
     name = "x'}); raise SystemExit #\\"
     content = f'{name},{"n" * 5000}\n$1,"one\n```\n{"y" * 5000}"\n'
     assert read(content).to_dict("list") == {name: [1], "n" * 77 + "...": ["one\n```\n" + "y" * 5000]}

@@ -113,7 +113,7 @@ def test_the_shell_has_only_the_listed_binaries():
 def test_there_is_no_network(user):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
-        assert errors_of(user, f"socket.create_connection(('127.0.0.1', {port}))") == ["ENOSYS"]
+        assert errors_of(user, f"socket.create_connection(('127.0.0.1', {port}))") == ["ENETUNREACH"]
         assert rules(user.run("shell", f"echo hello > /dev/tcp/127.0.0.1/{port}")) == ["runtime_error"]
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

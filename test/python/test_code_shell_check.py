@@ -24,7 +24,7 @@ REFUSED = {
     ],
     "path_not_allowed": [
         "cat /etc/passwd", "cat ../etc/x", "cat /data/../etc/x", "cat ~/x", "cat '/e'tc/x", "cat < /x", "ls /",
-        "ls > /data/x", "ls 2>> /tmp/x", "ls &> /x", "ls | tee /data/x", "sort -o/x", "sort --output=/x",
+        "ls > /data/x", "ls 2>> /var/x", "ls &> /x", "ls | tee /data/x", "sort -o/x", "sort --output=/x",
         "echo > /dev/tcp/localhost/1", "grep a /x", "grep -f /x", "grep -e a /x", "awk 1 /x", "cat > y /x",
         "sed -i s/a/b/ /data/sales.csv", "f=/etc; cat $f/x", "cat /etc/$x", "cat /{data/sales.csv,x}", "cd /etc",
         "cat /data/*.tsv", "echo $(< /x)", "cat <> /data/sales.csv", "find /etc -name x", "cat $HOME/x",

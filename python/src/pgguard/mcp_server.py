@@ -1,6 +1,7 @@
 """The MCP server: any set of read-only tools over stdio, and those that a database and CSV files provide."""
 
 import asyncio
+import base64
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +18,9 @@ from pgguard.fences import PYTHON, unfence
 from pgguard.loop import Budget, final_refusal
 from pgguard.portable import portable
 from pgguard.request_keeper import RequestKeeper, ending_of
+
+# Models' interfaces refuse much more.
+MAX_IMAGES, MAX_IMAGE_BYTES = 5, 3 * 2**20
 
 READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
 
@@ -107,7 +111,9 @@ def file_tools(assistant: Assistant, keeper: RequestKeeper, max_chars: int = MAX
         async with keeper.turn() as turn:
             outcome = await attempt(arguments.code, turn.request_id)
             turn.ending = ending_of(outcome)
-        return _outcome_reply(outcome, max_chars)
+        answer = _outcome_reply(outcome, max_chars, notes=assistant.notes)
+        answer.content += _pictures(outcome) if isinstance(outcome, CodeResult) else []
+        return answer
 
     return [
         Tool("describe_files", tool_texts.DESCRIBE_FILES, Arguments, describe_files),
@@ -115,8 +121,23 @@ def file_tools(assistant: Assistant, keeper: RequestKeeper, max_chars: int = MAX
     ]
 
 
-def _outcome_reply(outcome: Result | CodeResult | Refusal, max_chars: int) -> types.CallToolResult:
-    return reply(outcome_excerpt(outcome, max_chars), is_error=not outcome.ok, structured=portable(outcome.to_json()))
+def _outcome_reply(outcome: Result | CodeResult | Refusal, max_chars: int, **more: object) -> types.CallToolResult:
+    structured = portable(outcome.to_json() | more)
+    return reply(outcome_excerpt(outcome, max_chars), is_error=not outcome.ok, structured=structured)
+
+
+def _pictures(outcome: CodeResult) -> list[types.ImageContent | types.TextContent]:
+    shown = [name for name in outcome.images if len(outcome.files[name]) <= MAX_IMAGE_BYTES][:MAX_IMAGES]
+    parts: list[types.ImageContent | types.TextContent] = [
+        types.ImageContent.model_validate(
+            {"type": "image", "data": base64.b64encode(outcome.files[name]).decode(), "mimeType": outcome.images[name]}
+        )
+        for name in shown
+    ]
+    if left_out := len(outcome.files) - len(shown):
+        text = f"{left_out} of the files cannot be returned: only {MAX_IMAGES} PNG or JPEG pictures of up to 3 MB can."
+        parts.append(types.TextContent(type="text", text=text))
+    return parts
 
 
 def _validation_text(validation: Validation) -> str:

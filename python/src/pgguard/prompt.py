@@ -1,4 +1,4 @@
-"""The prompts for a question about a database, and about CSV files."""
+"""The prompts for a question about a database, and about spreadsheets."""
 
 from pgguard.loop import Message
 
@@ -7,7 +7,7 @@ _SQL = (
     "Reply with only the query, in a ```sql block. These are the relations and the rules:"
 )
 _PYTHON = (
-    "You answer questions about CSV files by writing one Python script. "
+    "You answer questions about spreadsheets by writing one Python script. "
     "Reply with only the script, in a ```python block."
 )
 

@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from pgguard.cli import code_options
+from pgguard.cli import file_options
 from pgguard.cli.options import Subparsers, add_database_options, database_arguments, number_between
 from pgguard.excerpt import MAX_CHARS
 
@@ -11,7 +11,7 @@ from pgguard.excerpt import MAX_CHARS
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("mcp", help="serve a database or CSV files to an MCP client, over stdio")
     add_database_options(parser)
-    code_options.add_csv_options(parser)
+    file_options.add_file_options(parser)
 
     parser.add_argument(
         "--pause",
@@ -51,10 +51,10 @@ async def _serve(args: argparse.Namespace) -> None:
 
     tools, instructions = [], []
     if args.csv:
-        tools = file_tools(code_options.open_assistant(args), RequestKeeper(args.pause), args.max_chars)
+        tools = file_tools(file_options.open_assistant(args), RequestKeeper(args.pause), args.max_chars)
         instructions = [tool_texts.FILE_INSTRUCTIONS]
     else:
-        code_options.require_no_code_options(args)
+        file_options.require_no_file_options(args)
     if args.csv and not args.dsn and not os.environ.keys() & {"PGHOST", "PGDATABASE", "PGUSER", "PGSERVICE"}:
         await serve(tools, tool_texts.FILE_INSTRUCTIONS)
         return

@@ -11,12 +11,18 @@ MISSING = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 
-_CURRENCY = r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
-_NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−])?(?:(?P<before>{_CURRENCY})\s*)?(?P<inner>[-+−(])?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ \xa0\u202f]*[0-9])?(?:[eE][-+]?[0-9]{1,3})?)"
-    rf"(?:\s*(?P<after>{_CURRENCY}|%))?(?P<close>[-)])?"
+_CURRENCY = (
+    r"(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|BRL|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+    r"|(?i:r\$|reais|d[oó]lares|dollars|euros)"
 )
+# Only a currency that is written in one way throughout the world says what the decimal mark is.
+_MARK_OF_CURRENCY = {",": re.compile(r"R\$|BRL|reais", re.I), ".": re.compile(r"(?<![Rr])\$|USD|[Dd]ollars|£|GBP")}
+_NUMBER = re.compile(
+    rf"(?P<open>\(\s*)?(?P<sign>[-+−–]\s*)?(?:(?P<before>{_CURRENCY})\s*)?(?P<inner>[-+−–(]\s*)?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ \xa0\u202f]*[0-9])?(?:[eE][-+]?[0-9]{1,3})?)"
+    rf"(?:\s*(?P<after>{_CURRENCY}|%))?\s*(?:(?P<close>[-)])|(?P<side>CR?|D[RB]?))?"
+)
+_NO_AMOUNT = re.compile(rf"(?:{_CURRENCY})\s*[-–]|[-–]\s*(?:{_CURRENCY})")
 _DIGITS = {
     mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{other}'’ \xa0\u202f])(?:[0-9]{{3}}(?P=group))*[0-9]{{3}}"
@@ -26,21 +32,32 @@ _DIGITS = {
 }
 # Leading zeros, a telephone number, or more digits than a float keeps.
 _IDENTIFIER = re.compile(r"0[0-9]+|\+[0-9]{9,}|-?[0-9]{16,}")
-_SAME_DIGITS = str.maketrans("23456789", "11111111")
+_INNER_ZEROS = re.compile(r"(?<=[0-9])0(?=[0-9])")
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in MISSING or bool(_NO_AMOUNT.fullmatch(text))
+
+
+def mark_of_currency(text: str) -> str | None:
+    return next((mark for mark, pattern in _MARK_OF_CURRENCY.items() if pattern.search(text)), None)
 
 
 class Number(NamedTuple):
+    """A number's form. It is the same whichever digits from 1 to 9 it has."""
+
     marks: str  # The decimal marks under which it is a number.
-    has_mark: bool  # It holds a point or a comma, so the mark matters.
     grouped_by: str  # The marks under which it has a thousands separator.
+    tail: str  # The first and the last of the digits after its last point or comma, with a 1 for each between.
     unit: str
+    side: bool  # It is marked as a credit or a debit.
     decorated: bool  # More than pandas' own parser reads.
-    negated: bool  # By parentheses, a trailing minus or U+2212.
+    negated: bool  # By anything but a leading hyphen.
     identifier: bool
 
 
 def as_number(text: str) -> Number | None:
-    return _number_of_shape(text.translate(_SAME_DIGITS)) if len(text) < 50 else None
+    return _number_of_shape(_INNER_ZEROS.sub("1", text)) if len(text) < 50 else None
 
 
 @lru_cache(maxsize=2**14)
@@ -48,32 +65,26 @@ def _number_of_shape(text: str) -> Number | None:
     match = _NUMBER.fullmatch(text)
     if not match:
         return None
-    signs = "".join(match[part] or "" for part in ("open", "sign", "inner", "close"))
-    digits = match["digits"]
+    signs = "".join((match[part] or "").strip() for part in ("open", "sign", "inner", "close"))
+    digits, unit = match["digits"], match["before"] or match["after"] or ""
     readings = {mark: found for mark, pattern in _DIGITS.items() if (found := pattern.fullmatch(digits))}
-    if not readings or signs not in ("", "-", "+", "−", "()") or (match["before"] and match["after"]):
+    if not readings or signs not in ("", "-", "+", "−", "–", "()") or (match["before"] and match["after"]):
         return None
-    if "e" in digits.lower() and digits.isalnum():  # 12E3 is more often a code than a number.
+    tail = found[1] if (found := re.search("[.,]([0-9]+)[^.,]*$", digits)) else ""
+    # 12E3 and 12C are more often codes than numbers.
+    if ("e" in digits.lower() and digits.isalnum()) or (match["side"] and (signs or not (unit or len(tail) == 2))):
         return None
-    unit = match["before"] or match["after"] or ""
-    negated = bool(match["close"]) or signs == "−"
+    negated = bool(match["close"]) or signs in ("−", "–") or (match["side"] or "").startswith("D")
     return Number(
         marks="".join(readings),
-        has_mark="." in digits or "," in digits,
         grouped_by="".join(mark for mark, found in readings.items() if found["group"] or found["lakh"]),
+        tail=tail,
         unit=unit,
-        decorated=bool(unit or negated or re.search(r"['’\s]", digits)),
+        side=bool(match["side"]),
+        decorated=bool(unit or negated or match["side"] or re.search(r"['’\s]", text)),
         negated=negated,
         identifier=bool(_IDENTIFIER.fullmatch(text)),
     )
-
-
-def number_value(text: str, mark: str) -> float:
-    """For text that as_number accepts under this decimal mark."""
-    match = _NUMBER.fullmatch(text)
-    assert match
-    value = float(re.sub(f"[^-+0-9eE{mark}]", "", match["digits"]).replace(",", "."))
-    return -value if re.search("[-−(]", text.replace(match["digits"], "")) else value
 
 
 class Date(NamedTuple):
@@ -82,32 +93,46 @@ class Date(NamedTuple):
     dmy: str | None
     mdy: str | None
     ambiguous: bool = False
+    zone: str = ""
+    month: tuple[str, int] | None = None  # Its name, for which the format has a number.
 
 
 ISO = "ISO8601"
-ISO_WITH_ZONE = "ISO8601 with a time zone"
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(Z|[-+]\d\d(?::?\d\d)?)?)?", re.ASCII)
-_TIME = re.compile(r"(,? |T)(\d\d?):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$", re.ASCII)
+_TIME = re.compile(r"(,? |T| às | at )(\d\d?):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", re.ASCII)
-_NAMED_MONTH = re.compile(r"\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4}", re.ASCII)
-_NAMED_FORMATS = [
-    pattern.replace("%b", month)
-    for pattern in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y")
-    for month in ("%b", "%B")
+_GAP = r"\.?(?:[-/. ]| de |, | of )"
+_NAMED_MONTH = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<d>\d\d?)(?:st|nd|rd|th|º)?{_GAP}(?P<m>[a-zç]+){_GAP}(?P<y>\d{{4}}|\d\d)",
+        rf"(?P<m>[a-zç]+){_GAP}(?P<d>\d\d?)(?:st|nd|rd|th)?{_GAP}(?P<y>\d{{4}})",
+        rf"(?P<m>[a-zç]+)(?:{_GAP}(?=\d{{4}})|\.?[-/])(?P<y>\d{{4}}|\d\d)",
+        r"(?P<y>\d{4})-(?P<m>[a-zç]+)-(?P<d>\d\d?)",
+    )
 ]
+_MONTHS = {
+    name[:length]: number
+    for names in (
+        "january february march april may june july august september october november december",
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    )
+    for number, name in enumerate(names.split(), 1)
+    for length in (3, None)
+} | {"sept": 9, "marco": 3}
 
 
 def as_date(text: str) -> Date | None:
-    if not 6 <= len(text) <= 40:
+    if not 6 <= len(text) <= 50:
         return None
     if match := _ISO.fullmatch(text):
         try:
             datetime.fromisoformat(text)
         except ValueError:
             return None
-        return Date(ISO_WITH_ZONE, ISO_WITH_ZONE) if match[1] else Date(ISO, ISO)
+        return Date(ISO, ISO, zone=match[1] or "")
     clock = ""
     if time := _TIME.search(text):
         lead, hour, seconds, half = time.groups()
@@ -116,7 +141,7 @@ def as_date(text: str) -> Date | None:
         clock = lead + ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "") + (half[:-2] + "%p" if half else "")
         text = text[: time.start()]
     day = _day(text)
-    return day and Date(day.dmy and day.dmy + clock, day.mdy and day.mdy + clock, day.ambiguous)
+    return day and day._replace(dmy=day.dmy and day.dmy + clock, mdy=day.mdy and day.mdy + clock)
 
 
 @lru_cache(maxsize=2**14)
@@ -132,14 +157,18 @@ def _day(text: str) -> Date | None:
     if (match := _YEAR_FIRST.fullmatch(text)) and _exists(match[1], match[3], match[4]):
         pattern = match[2].join(("%Y", "%m", "%d"))
         return Date(pattern, pattern)
-    if _NAMED_MONTH.fullmatch(text):
-        for pattern in _NAMED_FORMATS:
-            try:
-                datetime.strptime(text, pattern)
-            except ValueError:
-                continue
-            return Date(pattern, pattern)
-    return None
+    match = next(filter(None, (form.fullmatch(text) for form in _NAMED_MONTH)), None)
+    if not match or not (month := _MONTHS.get(match["m"].lower())):
+        return None
+    parts = match.groupdict()
+    for part in sorted(parts, key=match.start, reverse=True):
+        text = (
+            text[: match.start(part)]
+            + ("%Y" if len(parts[part]) == 4 and part == "y" else f"%{part}")
+            + text[match.end(part) :]
+        )
+    exists = _exists(parts["y"].rjust(3, "0").rjust(4, "2"), str(month), parts.get("d", "1"))
+    return Date(text, text, month=(match["m"].lower(), month)) if exists else None
 
 
 def _exists(year: str, month: str, day: str) -> bool:

@@ -1,78 +1,17 @@
 """A column's type, from all of its cells and, where they leave it open, from the other columns."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from pgguard.code.csv_cells import ISO_WITH_ZONE, MISSING, Date, Number, as_date, as_number
-from pgguard.code.csv_records import UnreadableCsv, shown
+from pgguard.code.csv_cells import mark_of_currency
+from pgguard.code.csv_records import shown
+from pgguard.code.csv_survey import INVISIBLE, Cell, Kind, Survey
+from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
-Kind = Literal["text", "number", "date", "boolean"]
-
-_BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
-# A column that has this many more words than values is text, whatever follows.
-_SURELY_TEXT = 100
-
-
-class Cell(NamedTuple):
-    line: int
-    text: str
-
-
-@dataclass
-class Survey:
-    """The first cell of each form that a column holds."""
-
-    name: str = ""
-    numbers: dict[Number, Cell] = field(default_factory=dict)
-    dates: dict[Date, Cell] = field(default_factory=dict)
-    missing: dict[str, Cell] = field(default_factory=dict)
-    boolean: Cell | None = None
-    word: Cell | None = None
-    words: int = 0
-    values: int = 0
-    padded: bool = False
-
-    def add(self, line: int, cell: str) -> None:
-        text = cell.strip()
-        if text != cell:
-            self.padded = True
-        if not text or self.words > self.values + _SURELY_TEXT:
-            return
-        if number := as_number(text):
-            self.values += 1
-            if number not in self.numbers:
-                self.numbers[number] = Cell(line, text)
-        elif day := as_date(text):
-            self.values += 1
-            if day not in self.dates:
-                self.dates[day] = Cell(line, text)
-        elif text.lower() in MISSING:
-            self.missing.setdefault(text, Cell(line, text))
-        elif text in _BOOLEANS:
-            self.boolean = self.boolean or Cell(line, text)
-        else:
-            self.words += 1
-            self.word = self.word or Cell(line, text)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.values or self.words or self.boolean or self.missing)
-
-    @property
-    def kind(self) -> Kind:
-        if self.word or bool(self.numbers) + bool(self.dates) + bool(self.boolean) != 1:
-            return "text"
-        if self.numbers:
-            return "text" if any(number.identifier for number in self.numbers) else "number"
-        return "date" if self.dates else "boolean"
-
-    def decimal_evidence(self) -> dict[str, Cell]:
-        cells = reversed(self.numbers.items()) if self.kind == "number" else ()
-        return {number.marks: cell for number, cell in cells if len(number.marks) == 1}
-
-    def order_evidence(self) -> dict[str, Cell]:
-        cells = reversed(self.dates.items()) if self.kind == "date" else ()
-        return {"dmy" if day.dmy else "mdy": cell for day, cell in cells if not (day.dmy and day.mdy)}
+_DECIMAL_OPTION = "--decimal . or --decimal ,"
+_ZONE = r"(:\d\d(?:\.\d+)?)(?:Z|[-+]\d\d:?\d*)$"
+_CODE_NAME = re.compile(r"\b(account|conta|code|c[oó]d(igo)?|id|item|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -81,120 +20,180 @@ class CsvColumn:
     kind: Kind
     padded: bool
     missing: tuple[str, ...] = ()
+    normalized: bool = False
+    edits: tuple[tuple[str, str], ...] = ()  # Regular expressions and their replacements, for pandas to parse the rest.
     decimal: str | None = None  # None where no cell holds a point or a comma.
     grouped: bool = False
     decorated: bool = False
-    negated: bool = False
     unit: str = ""
     formats: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def pandas_reads(self, decimal: str) -> bool:
+        """Whether read_csv needs no help, given this decimal mark."""
+        if self.kind == "number":
+            return not self.padded and not self.decorated and self.decimal in (None, decimal)
+        return not (self.padded or self.normalized or self.edits or len(self.formats) > 1)
 
 
 @dataclass
 class Typist:
-    """Decides each column of one file, and notes what it assumed."""
+    """Decides each column of one file. `separator` is None for a sheet, whose columns say nothing of each other."""
 
-    surveys: list[Survey]
-    separator: str
-    decimal: str | None
-    order: str | None
-    notes: list[str]
+    surveys: Sequence[Survey]
+    separator: str | None
+    options: ReadOptions
+    _notes: list[str] = field(default_factory=list)
 
-    def column(self, survey: Survey) -> CsvColumn:
+    def column(self, name: str, survey: Survey, amounts: CsvColumn | None, twins: Sequence[str]) -> CsvColumn:
+        """`amounts` is what number() gave for it before. `twins` are two spellings of one number, or empty."""
+        if name in self.options.text_columns:
+            return _text(name, survey)
         if survey.kind == "number":
-            column = self._number(survey)
-        elif survey.kind == "date":
-            column = self._date(survey)
-        elif survey.kind == "boolean":
-            column = CsvColumn(survey.name, "boolean", survey.padded, tuple(survey.missing))
-        elif survey.word and survey.values >= survey.words:
-            column = self._text(survey, survey.word, "is neither a number nor a date")
-        elif survey.numbers and survey.dates and not survey.word:
-            column = self._text(survey, next(iter(survey.numbers.values())), "is a number among dates")
-        else:
-            column = CsvColumn(survey.name, "text", survey.padded)
-        if column.missing:
-            self.notes.append(f"column {shown(column.name)}: read {', '.join(map(shown, column.missing))} as missing")
-        return column
+            column = amounts or self.number(name, survey)
+            return self._number_or_code(column, survey, twins) if twins and column.kind == "number" else column
+        if survey.kind == "date":
+            return self._date(name, survey)
+        if survey.kind == "boolean":
+            return CsvColumn(name, "boolean", survey.padded, tuple(survey.missing))
+        if survey.word:
+            seems_typed = 2 * (survey.values + survey.near_values) >= survey.values + survey.words
+            return _text(name, survey, seems_typed and f"{survey.word} is neither a number nor a date")
+        reasons = [f"{cell} is a code" for number, cell in survey.numbers.items() if number.identifier]
+        reasons += [
+            f"{cell} is not like the other cells" for cell in [*survey.numbers.values(), *survey.dates.values()]
+        ]
+        return _text(name, survey, bool(reasons) and reasons[0])
 
-    def _text(self, survey: Survey, cell: Cell, reason: str) -> CsvColumn:
-        self.notes.append(f"column {shown(survey.name)} stays text: {shown(cell.text)} on line {cell.line} {reason}")
-        return CsvColumn(survey.name, "text", survey.padded)
-
-    def _number(self, survey: Survey) -> CsvColumn:
-        numbers = survey.numbers
+    def number(self, name: str, survey: Survey) -> CsvColumn:
+        """For its numbers, whatever else it holds."""
+        numbers, self._notes = survey.numbers, []
         units = {number.unit: cell for number, cell in numbers.items() if number.unit}
         if len(units) > 1 or ("%" in units and not all(number.unit for number in numbers)):
-            return self._text(survey, list(units.values())[-1], "has another unit than other cells")
-        mark = None
-        if marked := [cell for number, cell in numbers.items() if number.has_mark]:
-            mark = self.decimal or self._decimal_mark(survey, marked)
-            for number, cell in numbers.items():
-                if mark not in number.marks:
-                    return self._text(survey, cell, f"is no number with the decimal mark {mark!r}")
+            return _text(name, survey, f"{list(units.values())[-1]} has another unit than other cells")
         unit = next(iter(units), "")
-        if unit:
-            self.notes.append(f"column {shown(survey.name)}: dropped the sign {unit} from the numbers")
+        mark = self._decimal_mark(name, survey, unit) if any(number.tail for number in numbers) else None
+        for number, cell in numbers.items():
+            if mark and mark not in number.marks:
+                return _text(name, survey, f"{cell} is no number with the decimal mark {mark!r}")
+        grouped = mark is not None and any(mark in number.grouped_by for number in numbers)
+        decorated = any(number.decorated for number in numbers)
+
+        # A unit goes first if its letters could be taken for an exponent's or a debit's, or its point for a mark.
+        edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
+        if any(number.negated for number in numbers):
+            edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
+        edits += [(f"[^-+0-9eE{mark or '.'}]+", "")] * (decorated or grouped) + [(",", ".")] * (mark == ",")
+        self._notes += [f"dropped the sign {unit} from the numbers"] * bool(unit)
+        self._notes += ["read a credit (C) as positive, and a debit (D) as negative"] * any(n.side for n in numbers)
         return CsvColumn(
-            survey.name,
+            name,
             "number",
             survey.padded,
             tuple(survey.missing),
-            decimal=mark,
-            grouped=mark is not None and any(mark in number.grouped_by for number in numbers),
-            decorated=any(number.decorated for number in numbers),
-            negated=any(number.negated for number in numbers),
-            unit=unit,
+            False,
+            tuple(edits),
+            mark,
+            grouped,
+            decorated,
+            unit,
+            notes=tuple(self._notes),
         )
 
-    def _decimal_mark(self, survey: Survey, marked: list[Cell]) -> str:
-        option = "--decimal . or --decimal ,"
-        if own := _only(survey, survey.decimal_evidence(), "decimal marks", option):
-            return own
-        others = {mark: cell for other in self.surveys for mark, cell in other.decimal_evidence().items()}
-        if self.separator == "," and not any("," in cell.text for cell in marked):
-            if "," not in others:
-                return "."
-            others["."] = marked[0]  # The separator speaks for the point, and "1,2" may be a list.
-        return self._borrow(survey, marked[0], others, "may hold a decimal mark or a thousands separator", option)
+    def _decimal_mark(self, name: str, survey: Survey, unit: str) -> str:
+        own = survey.decimal_evidence()
+        if len(own) != 1 and self.options.decimal:
+            return self.options.decimal
+        if mark := _only(name, own, "decimal marks", _DECIMAL_OPTION):
+            return mark
 
-    def _date(self, survey: Survey) -> CsvColumn:
-        option = "--date-order dmy or --date-order mdy"
-        order = self.order or _only(survey, survey.order_evidence(), "orders of day and month", option)
+        # Each mark in the column has three digits after it.
+        number, cell = next((number, cell) for number, cell in survey.numbers.items() if number.tail)
+        grouping = number.grouped_by
+        others = {mark: cell for other in self._others for mark, cell in other.decimal_evidence().items()}
+        tails = [each.tail for each in survey.numbers]
+        # A program that writes 80 without decimals does not write 1.500 for one and a half.
+        seems_grouped = "" in tails and any(tail.endswith("0") for tail in tails)
+        currency = mark_of_currency(unit or name)
+        if others.keys() <= {grouping} and (
+            currency == grouping
+            or (seems_grouped and not currency and self.separator == {".": ",", ",": ";"}[grouping])
+        ):
+            return self._borrow(name, cell, others, "", "") if others else self._assume(cell, grouping)
+        if self.separator == "," == grouping and not unit and not currency and not seems_grouped and "," not in others:
+            return "." if others else self._assume(cell, ".")
+        # "1,2" between commas may be a list.
+        if (self.separator == "," == grouping and "," in others) or (currency and currency not in others):
+            others = {}
+        return self._borrow(name, cell, others, "may hold a decimal mark or a thousands separator", _DECIMAL_OPTION)
+
+    def _assume(self, cell: Cell, mark: str) -> str:
+        self._notes.append(f"read {cell} with the decimal mark {mark!r}; --decimal changes that")
+        return mark
+
+    def _number_or_code(self, column: CsvColumn, survey: Survey, twins: Sequence[str]) -> CsvColumn:
+        pair = " and ".join(map(shown, twins))
+        if _CODE_NAME.search(column.name.replace("_", " ")):
+            return _text(column.name, survey, f"{pair} would be one number")
+        if self.options.decimal:
+            return replace(column, notes=(*column.notes, f"read {pair} as one number; --text-column keeps them apart"))
+        raise UnreadableCsv(
+            f"{pair} in column {shown(column.name)} may be two codes or one number; give --text-column"
+            f" {shown(column.name)} for codes, or --decimal {column.decimal} for numbers"
+        )
+
+    def _date(self, name: str, survey: Survey) -> CsvColumn:
+        option, self._notes = "--date-order dmy or --date-order mdy", []
+        order = {None: None, True: "dmy", False: "mdy"}[self.options.day_first]
+        order = order or _only(name, survey.order_evidence(), "orders of day and month", option)
         if not order and (unsure := [cell for day, cell in survey.dates.items() if day.ambiguous]):
             others = {key: cell for other in self.surveys for key, cell in other.order_evidence().items()}
-            order = self._borrow(survey, unsure[0], others, "may have the day or the month first", option)
-        formats: dict[str, Cell] = {}
-        for day, cell in survey.dates.items():
-            pattern = day.mdy if order == "mdy" else day.dmy
-            if not pattern:
-                return self._text(survey, cell, f"is no date in the order {order}")
-            formats.setdefault(pattern, cell)
-        if ISO_WITH_ZONE in formats:
-            if len(formats) > 1:
-                return self._text(survey, formats[ISO_WITH_ZONE], "has a time zone, and other cells have none")
-            self.notes.append(f"column {shown(survey.name)}: converted the times to UTC")
-        if any("%y" in pattern for pattern in formats):
-            self.notes.append(f"column {shown(survey.name)}: read two-digit years as 1969 to 2068")
-        return CsvColumn(survey.name, "date", survey.padded, tuple(survey.missing), formats=tuple(formats))
+            order = self._borrow(name, unsure[0], others, "may have the day or the month first", option)
+        formats = {(day.mdy if order == "mdy" else day.dmy) or "": cell for day, cell in survey.dates.items()}
+        if "" in formats:
+            return _text(name, survey, f"{formats['']} is no date in the order {order}")
 
-    def _borrow(self, survey: Survey, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
+        months = dict(day.month for day in survey.dates if day.month)
+        edits = [(rf"(?i)\b{word}\b", str(number)) for word, number in months.items()]
+        if len({day.zone for day in survey.dates}) > 1:
+            edits.append((_ZONE, r"\1"))
+            self._notes.append("the time zones differ, so each time is the local one, without its zone")
+        self._notes += ["read two-digit years as 1969 to 2068"] * any("%y" in pattern for pattern in formats)
+        return CsvColumn(
+            name,
+            "date",
+            survey.padded,
+            tuple(survey.missing),
+            not survey.is_normal,
+            tuple(edits),
+            formats=tuple(formats),
+            notes=tuple(self._notes),
+        )
+
+    @property
+    def _others(self) -> Sequence[Survey]:
+        return self.surveys if self.separator else []
+
+    def _borrow(self, name: str, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
         """The convention of the other columns, if they agree."""
         if len(evidence) != 1:
-            raise UnreadableCsv(
-                f"line {cell.line}: {shown(cell.text)} in column {shown(survey.name)} {doubt}; give {option}"
-            )
+            raise UnreadableCsv(f"line {cell.line}: {shown(cell.text)} in column {shown(name)} {doubt}; give {option}")
         [(choice, model)] = evidence.items()
-        self.notes.append(
-            f"column {shown(survey.name)}: read {shown(cell.text)} like {shown(model.text)} on line {model.line}"
-        )
+        self._notes.append(f"read {shown(cell.text)} like {model}")
         return choice
 
 
-def _only(survey: Survey, evidence: dict[str, Cell], what: str, option: str) -> str | None:
+def _text(name: str, survey: Survey, reason: str | bool = False) -> CsvColumn:
+    edits = () if survey.is_normal else tuple(INVISIBLE.items())
+    notes = (f"it stays text, as {reason}",) if reason else ()
+    return CsvColumn(name, "text", survey.padded, (), not survey.is_normal, edits, notes=notes)
+
+
+def _only(name: str, evidence: dict[str, Cell], what: str, option: str) -> str | None:
     if len(evidence) > 1:
         first, second = sorted(evidence.values())
         raise UnreadableCsv(
-            f"line {second.line}: {shown(second.text)} and {shown(first.text)} on line {first.line} have different"
-            f" {what}; correct column {shown(survey.name)}, or give {option} to keep it as text"
+            f"line {second.line}: {shown(second.text)} and {first} have different {what}; correct column"
+            f" {shown(name)}, or give {option} to keep it as text"
         )
     return next(iter(evidence), None)

@@ -1,111 +1,128 @@
-"""Where the table is among a file's records: its header, its rows, and what stands around them."""
+"""Where the table is among a file's records: its header, its rows, and the words that stand around them."""
 
 import re
-from collections import deque
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median_high
 
-from pgguard.code.csv_cells import MISSING, as_date, as_number, number_value
-from pgguard.code.csv_columns import Survey
-from pgguard.code.csv_records import Record, Source, UnreadableCsv, cut, shown
+import numpy as np
 
-MAX_COLUMNS = 500
+from pgguard.code.csv_cells import as_date, as_number
+from pgguard.code.csv_labels import label_of
+from pgguard.code.csv_records import MAX_COLUMNS, Positions, Record, Records
+from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
+_SAMPLE_RECORDS = 500
 _MAX_TITLES = 30
 _MAX_FOOTERS = 10
-_FIRST_ROWS = 5
-_TOTAL = re.compile(
-    r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|summa|suma|somme|gesamt(summe)?|insgesamt|razem)"
-    r"( général| general)?( ?\(.*\))? ?:?",
-    re.IGNORECASE,
-)
+_MAX_NAMED = 5
 _UNIT = re.compile(r"[-–%$€£¥]|\[.{1,15}\]|\(\D{1,15}\)|°[CF]|[kmc]?[gm]|m?[sl]|h|min|kWh?|pcs|USD|EUR|GBP|CHF")
 _REMARK = re.compile(
-    r"[#*©]|(source|notes?|quelle|stand)\b.*:|(generated|exported|printed|created|end of)\b|\(?\d+ (rows?|records?)\b",
+    r"[#*©]|(source|notes?|quelle|stand|fonte|notas?|obs)\b.*:"
+    r"|(generated|exported|printed|created|end of|gerado|emitido)\b|\(?\d+ (rows?|records?|registros?)\b",
     re.IGNORECASE,
 )
 
 
 @dataclass
 class CsvTable:
-    source: Source
-    header: Record
-    surveys: list[Survey]
+    records: Records
+    options: ReadOptions
     notes: list[str]
-    kept: list[int] = field(default_factory=list)  # The positions of the columns that have a name or a value.
-    rows: int = 0
-    first_rows: list[Record] = field(default_factory=list)
-    last_position: int = 0
-    empty_rows: list[int] = field(default_factory=list)  # Those that pandas does not skip by itself.
-    repeated_headers: list[int] = field(default_factory=list)
-    units_row: int | None = None
-    has_footer: bool = False
-    has_extra_cells: bool = False
-    spaced: bool = False
-    inner_total: Record | None = None
+    header: Record | None
+    width: int
+    rows: Positions  # Of the records that are data, as far as is known.
+    titles: list[Record] = field(default_factory=list)
 
-    @property
-    def width(self) -> int:
-        return len(self.surveys)
+    def skip(self, positions: Positions | list[int], why: str) -> None:
+        """Leaves these rows out, unless the user keeps them."""
+        skipped = np.asarray(positions, np.intp)
+        skipped = skipped[~np.isin(self.records.lines[skipped], [*self.options.keep_rows])]
+        if len(skipped):
+            self.rows = self.rows[~np.isin(self.rows, skipped)]
+            self.note(skipped, f"skipped {why}")
+        if not len(self.rows):
+            raise UnreadableCsv(f"there are no rows below {self.header or 'the titles'}")
 
-    def add(self, record: Record) -> None:
-        cells = record.cells
-        if len(cells) != len(self.header.cells):
-            self.has_extra_cells = True
-        if len(cells) < self.width or any(cell.strip() for cell in cells[self.width :]):
+    def doubt(self, positions: Positions | list[int], what: str) -> None:
+        """For rows that may or may not be data."""
+        doubtful = np.asarray(positions, np.intp)
+        doubtful = doubtful[~np.isin(self.records.lines[doubtful], [*self.options.keep_rows])]
+        if not len(doubtful):
+            return
+        if self.options.doubtful_rows == "skip":
+            self.skip(doubtful, f"what may be {what}")
+        elif self.options.doubtful_rows == "keep":
+            self.note(doubtful, f"kept what may be {what}")
+        else:
+            line = self.records.lines[doubtful[0]]
             raise UnreadableCsv(
-                f"line {record.line}: {_shown(self.source, record)} has {len(cells)} cells, but the header on line"
-                f" {self.header.line} has {self.width}; correct the line, or give --separator if it is not"
-                f" {self.source.separator!r}"
+                f"{self._listed(doubtful)} may be data or {what}; give --doubtful-rows keep or --doubtful-rows skip,"
+                f" or for one row --keep-row {line} or --skip-row {line}"
             )
-        for survey, cell in zip(self.surveys, cells, strict=False):
-            survey.add(record.line, cell)
-        if not self.inner_total and _TOTAL.fullmatch(cells[0].strip()):
-            self.inner_total = record
-        if self.rows < _FIRST_ROWS:
-            self.first_rows.append(record)
-        self.rows += 1
-        self.last_position = record.position
-        self.spaced |= record.spaced
+
+    def note(self, positions: Positions | list[int], words: str) -> None:
+        if len(positions):
+            self.notes.append(f"{words}, {self._listed(positions)}")
+
+    def _listed(self, positions: Positions | list[int]) -> str:
+        more = f" and {len(positions) - _MAX_NAMED} more" if len(positions) > _MAX_NAMED else ""
+        return ", ".join(str(self.records[at]) for at in positions[:_MAX_NAMED]) + more
 
 
-def find_table(source: Source) -> CsvTable:
-    sample = source.sample()
+def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvTable:
+    filled = np.flatnonzero(~records.matching(rb'(?:[ \t%s]|""|\xc2\xa0)*+' % re.escape(records.separator.encode())))
+    if not len(filled):
+        raise UnreadableCsv("the file is empty")
+    for line in {options.header_row or None, *options.keep_rows, *options.skip_rows} - {None}:
+        if line not in records.lines[filled]:
+            raise UnreadableCsv(f"an option names line {line}, but no row with text begins there")
+    unwanted = np.isin(records.lines[filled], [*options.skip_rows])
+    candidates = filled[~unwanted & (records.lines[filled] >= (options.header_row or 0))]
+    sample = [record for at in candidates[:_SAMPLE_RECORDS] if (record := records[at]).filled]
     if not sample:
         raise UnreadableCsv("the file is empty")
-    start = _count_titles(sample)
-    header = sample[start]
+
+    start = 0 if options.header_row else _count_titles(sample)
+    first, header = sample[start], None if options.header_row == 0 else sample[start]
+    rows = candidates[candidates >= first.position + bool(header)]
     # Unnamed columns at the end count only if the first rows have as many cells.
-    named = _reach(header)
-    width = max(named, min(len(record.cells) for record in sample[start : start + 2]))
-    if width > named:
-        width = max(named, *(_reach(record) for record in sample[start:] if _reach(record) <= width))
+    width = max(first.reach, min(len(record.cells) for record in sample[start : start + 2]))
+    width = max(first.reach, *(record.reach for record in sample[start:] if record.reach <= width))
+    if not header and options.short_rows:
+        width = int(records.widths[rows].max())
     if width > MAX_COLUMNS:
-        raise UnreadableCsv(f"line {header.line} has {width} columns, and the limit is {MAX_COLUMNS}")
-    notes = [f"skipped line {title.line} above the header: {_shown(source, title)}" for title in sample[:start]]
-    table = CsvTable(source, header, [Survey() for _ in range(width)], notes, spaced=header.spaced)
-    below = [record for record in sample[start:] if record.cells != header.cells]
-    if _is_units_row(below[:3]):
-        units = below[0]
-        table.units_row = units.position
-        notes.append(f"skipped line {units.line}, which holds the columns' units: {_shown(source, units)}")
-    _read_rows(table)
-    if not table.rows:
-        raise UnreadableCsv(f"line {header.line}: there are no rows below the header {_shown(source, header)}")
-    _check_header(table)
-    if start == 1 and source.separator_is_guessed:
-        _check_not_one_column(table, sample[0])
-    _name_columns(table)
+        raise UnreadableCsv(f"line {first.line} has more than the limit of {MAX_COLUMNS} columns")
+
+    table = CsvTable(records, options, notes, header, width, rows, sample[:start])
+    table.note(filled[~unwanted & (filled < first.position)], "skipped what is above the table")
+    table.note(filled[unwanted], "skipped as told")
+    if header and width > 1:
+        spelling = records.data[records.starts[header.position] : records.ends[header.position]]
+        table.skip(rows[records.matching(re.escape(spelling))[rows]], "repeats of the header")
+    below = [record for record in sample[start:] if record.cells != first.cells]
+    table.skip([below[0].position] if header and _is_units_row(below[:3]) else [], "the columns' units")
+    _skip_footers(table)
+    _check_widths(table, first)
     return table
 
 
-def _shown(source: Source, record: Record) -> str:
-    return shown(source.separator.join(record.cells[: _reach(record)]))
-
-
-def _reach(record: Record) -> int:
-    return max(at for at, cell in enumerate(record.cells) if cell.strip()) + 1
+def _check_widths(table: CsvTable, first: Record) -> None:
+    records, rows = table.records, table.rows
+    short = rows[records.widths[rows] < table.width]
+    other = f"--header-row if that is not line {first.line}, or --separator if it is not {records.separator!r}"
+    for record in records.overflowing(rows, table.width):
+        raise UnreadableCsv(
+            f"{record} has {len(record.cells)} cells, but line {first.line} has {table.width}; correct the line, or"
+            f" give --skip-row {record.line}, {other}"
+        )
+    if len(short) and not table.options.short_rows:
+        record = records[short[0]]
+        raise UnreadableCsv(
+            f"{record} has {len(record.cells)} cells, but line {first.line} has {table.width}; give --short-rows if"
+            f" its last cells are empty, --skip-row {record.line}, {other}"
+        )
+    table.note(short, "took the last cells of short rows for empty")
 
 
 def _count_titles(sample: list[Record]) -> int:
@@ -145,8 +162,8 @@ def _count_titles_of_one_column(sample: list[Record]) -> int:
         return start
     if start == 1:
         raise UnreadableCsv(
-            f"line {sample[0].line}: {shown(sample[0].filled[0])} may be a title or the only column's name;"
-            " delete the title, or the empty line below the name"
+            f"{sample[0]} may be a title or the only column's name; give --header-row {sample[0].line} if it is the"
+            f" name, or else --header-row {sample[1].line}"
         )
     return 0
 
@@ -172,143 +189,30 @@ def _is_units_row(rows: list[Record]) -> bool:
     )
 
 
-def _read_rows(table: CsvTable) -> None:
-    """The last records wait until the rows above show whether they belong to the table."""
-    tail: deque[Record] = deque()
-    for record in table.source.records():
-        if record.position <= table.header.position or record.position == table.units_row:
-            continue
-        if not "".join(record.cells).strip():
-            if record.cells:
-                table.empty_rows.append(record.position)
-        elif record.cells == table.header.cells and table.width > 1:
-            table.repeated_headers.append(record.position)
-        else:
-            tail.append(record)
-            if len(tail) > _MAX_FOOTERS:
-                table.add(tail.popleft())
-    end = len(tail)
-    while end > 1 and _is_footer(table, tail[end - 1], list(tail)[: end - 1]):
-        end -= 1
-    for at, record in enumerate(tail):
-        if at < end:
-            table.add(record)
-        else:
-            table.has_footer = True
-            table.notes.append(f"skipped line {record.line} below the data: {_shown(table.source, record)}")
-    if table.empty_rows:
-        table.notes.append(f"skipped empty rows: {len(table.empty_rows)}")
-    if table.repeated_headers:
-        table.notes.append(f"skipped repeats of the header: {len(table.repeated_headers)}")
-    if total := table.inner_total:
-        table.notes.append(f"kept line {total.line} as data, though it may be a total: {_shown(table.source, total)}")
-    table.has_footer |= any(at > table.last_position for at in table.empty_rows + table.repeated_headers)
-    table.empty_rows = [at for at in table.empty_rows if at < table.last_position]
-    table.repeated_headers = [at for at in table.repeated_headers if at < table.last_position]
+def _skip_footers(table: CsvTable) -> None:
+    tail = [record for at in table.rows[-2 * _MAX_FOOTERS :] if (record := table.records[at]).filled]
+    footers: list[int] = []
+    unsure: list[int] = []
+    while len(tail) > 1 and (verdict := _is_footer(table, tail[-1], tail[:-1])) is not False:
+        (footers if verdict else unsure).insert(0, tail.pop().position)
+    table.skip(footers, "what is below the table")
+    table.doubt(unsure, "a remark")
 
 
-def _is_footer(table: CsvTable, record: Record, above: list[Record]) -> bool:
+def _is_footer(table: CsvTable, record: Record, above: list[Record]) -> bool | None:
+    """None if the file does not decide."""
     label, *rest = record.filled
     rows = [row for row in above if len(row.filled) > 1] or above
-    set_apart = _has_gap(rows[-1], record) and not (len(rows) > 1 and _has_gap(rows[-2], rows[-1]))
-    only_numbers = all(as_number(text) or text.lower() in MISSING for text in rest)
-    if _TOTAL.fullmatch(label) and only_numbers and (rest or table.width > 1):
-        if set_apart or _adds_up(table, record) or _breaks_pattern(record, rows):
-            return True
-        if table.inner_total or any(row.filled[0] == label for row in above):
-            return False
-        raise UnreadableCsv(
-            f"line {record.line}: {_shown(table.source, record)} looks like a total, but is not the sum of the rows"
-            " above; delete the line, or rename it if it is data"
-        )
-    if as_number(label) and only_numbers and not record.cells[0].strip():
-        return len(rows) > 1 and all(row.cells[0].strip() for row in rows) and _adds_up(table, record)
-    short = len(record.cells) < table.width
+    short = len(record.cells) < table.width and not table.options.short_rows
     # A row of full width with one word in it is data with missing values.
     prose = " " in label or ":" in label
     if _REMARK.match(label) and (short or (prose and not rest)) and not any(_REMARK.match(r.filled[0]) for r in rows):
         return True
     if rest or table.width == 1 or _is_value(label) or not record.cells[0].strip():
         return False
-    among_values = all(_is_value(row.cells[0].strip()) for row in rows)
-    if short and (among_values or len(label.split()) > 3 or not any(map(str.isalnum, label))):
+    if (short or prose) and (all(_is_value(row.cells[0].strip()) for row in rows) or label_of(rows[-1].filled[0])):
         return True
-    return prose and (among_values or set_apart)
-
-
-def _breaks_pattern(record: Record, rows: list[Record]) -> bool:
-    """It has no value in a column where the rows above all have one, or lacks a text that they all have."""
-    for at, cell in enumerate(record.cells):
-        column = [row.cells[at].strip() for row in rows if at < len(row.cells)]
-        if all(column) and not _is_value(cell.strip()) and (not cell.strip() or all(map(_is_value, column))):
-            return True
-    return False
-
-
-def _adds_up(table: CsvTable, total: Record) -> bool:
-    """One of its numbers is the sum of its column, under either decimal mark."""
-    rest = {
-        (at, mark): number_value(cell.strip(), mark)
-        for at, cell in enumerate(total.cells)
-        if (number := as_number(cell.strip()))
-        for mark in number.marks
-    }
-    rest = {key: value for key, value in rest.items() if value}
-    for record in table.source.records():
-        if table.header.position < record.position < total.position:
-            for at, mark in rest:
-                text = record.cells[at].strip() if at < len(record.cells) else ""
-                if (number := as_number(text)) and mark in number.marks:
-                    rest[at, mark] -= number_value(text, mark)
-    return any(abs(value) < 0.005 for value in rest.values())
-
-
-def _check_header(table: CsvTable) -> None:
-    """A first row taken for the header would be missing from every answer."""
-    typed = [
-        (cell.strip(), survey.kind)
-        for cell, survey in zip(table.header.cells, table.surveys, strict=False)
-        if survey.kind in ("number", "date") and cell.strip()
-    ]
-    if not typed or not all(as_number(text) if kind == "number" else as_date(text) for text, kind in typed):
-        return
-    # Years or a count from 0 or 1 are names.
-    names = [text for text, _ in typed]
-    if all(re.fullmatch(r"(19|20)\d\d", name) for name in names) or (
-        len(names) > 2 and names in ([str(first + at) for at in range(len(names))] for first in (0, 1))
-    ):
-        table.notes.append(f"took line {table.header.line} for the header: {_shown(table.source, table.header)}")
-        return
-    raise UnreadableCsv(
-        f"line {table.header.line}: {_shown(table.source, table.header)} looks like data; put a row with a name for"
-        f" each column above it, or give --separator if it is not {table.source.separator!r}"
-    )
-
-
-def _check_not_one_column(table: CsvTable, title: Record) -> None:
-    """A list of names like `Doe, Jane` also splits evenly, and its header then looks like a title."""
-    all_text = all(survey.kind == "text" for survey in table.surveys)
-    if all_text and table.width == 2 and len(title.cells) == 1 and not _has_gap(title, table.header):
-        separator = table.source.separator
-        raise UnreadableCsv(
-            f"line {title.line}: {_shown(table.source, title)} may be a title or the only column's name; give"
-            f" --separator {separator!r} for two columns, or --separator {';' if separator == ',' else ','!r} for one"
-        )
-
-
-def _name_columns(table: CsvTable) -> None:
-    taken: set[str] = set()
-    for at, (cell, survey) in enumerate(zip(table.header.cells, table.surveys, strict=False)):
-        written = " ".join(cell.split())
-        if not written and survey.is_empty:
-            continue
-        name = base = cut(written) or f"column_{at + 1}"
-        copy = 1
-        while name in taken:
-            copy += 1
-            name = f"{base}_{copy}"
-        if name != written:
-            table.notes.append(f"named column {at + 1} {name!r}: its name is empty, repeated or too long")
-        taken.add(name)
-        survey.name = name
-        table.kept.append(at)
+    set_apart = _has_gap(rows[-1], record) and not (len(rows) > 1 and _has_gap(rows[-2], rows[-1]))
+    if short and (len(label.split()) > 3 or not any(map(str.isalnum, label)) or (prose and set_apart)):
+        return True
+    return None if prose and set_apart else False

@@ -29,7 +29,7 @@ class Execution:
     files: dict[str, bytes]
 
 
-def run_isolated(language: Language, code: str, inputs: Mapping[str, Path], policy: Policy) -> Execution:
+def run_isolated(language: Language, code: str, inputs: Mapping[str, Path | bytes], policy: Policy) -> Execution:
     """Raises IsolationUnavailable if there can be no sandbox, and PgGuardError for an input that cannot be read."""
     runner = python_run if language == "python" else shell_run
 

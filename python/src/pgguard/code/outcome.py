@@ -13,6 +13,8 @@ from pgguard.values import plain, show
 
 Language = Literal["python", "shell"]
 
+_IMAGES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
+
 
 def _with_plain_tables(value: Any) -> Any:
     match value:
@@ -76,11 +78,19 @@ class CodeResult:
         return self._table.rows
 
     @property
+    def images(self) -> dict[str, str]:
+        """The media type of each of the files that is a picture."""
+        return {
+            name: kind for name, data in self.files.items() for start, kind in _IMAGES.items() if data.startswith(start)
+        }
+
+    @property
     def text(self) -> str:
         if self.language == "shell":
             return self.stdout
         printed = f"\nIt printed:\n{self.stdout}" if self.stdout else ""
-        return f"result = {dumps(_with_plain_tables(self.result))}{printed}"
+        wrote = f"\nIt wrote: {', '.join(sorted(self.files))}" if self.files else ""
+        return f"result = {dumps(_with_plain_tables(self.result))}{wrote}{printed}"
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -17,9 +17,10 @@ _INPUTS_NAMED = 10
 
 
 class PathJudge:
-    """Is told every path that a script reads or writes, and then `finish`."""
+    """Is told every path that a script reads or writes, and then `finish`. It may write in the `folders`."""
 
-    def __init__(self, inputs: Collection[str], findings: Findings) -> None:
+    def __init__(self, inputs: Collection[str], findings: Findings, folders: Collection[str] = ("/out",)) -> None:
+        self._folders = folders
         self._inputs = sorted(f"/data/{name}" for name in inputs)
         self._findings = findings
         self._written: set[str] = set()
@@ -30,8 +31,8 @@ class PathJudge:
         place = _absolute(path)
         if place is None or _STREAMS.fullmatch(place):
             return
-        if _may_be_within(place, "/out"):
-            if must_exist and not is_glob and UNKNOWN not in place and place != "/out":
+        if self._may_be_writable(place):
+            if must_exist and not is_glob and UNKNOWN not in place and place not in self._folders:
                 self._read_from_out.append((place, path, line))
         elif not _may_be_within(place, "/data"):
             self._refuse(path, line, "is outside the inputs and the output folder", self._input_advice(path))
@@ -44,7 +45,7 @@ class PathJudge:
             self.write_unknown_files()
         if place is None or _STREAMS.fullmatch(place):
             return
-        if _may_be_within(place, "/out"):
+        if self._may_be_writable(place):
             # numpy adds these endings.
             self._written |= {place, f"{place}.npy", f"{place}.npz"}
             return
@@ -56,10 +57,13 @@ class PathJudge:
         self._writes_unknown_files = True
 
     def finish(self) -> None:
-        """/out starts empty, so to read there what nothing writes is to look for an input in the wrong place."""
+        """The folders start empty, so to read what nothing writes is to look for an input in the wrong place."""
         for place, path, line in self._read_from_out:
             if place not in self._written and not self._writes_unknown_files:
                 self._refuse(path, line, "is not an input, and the script does not write it", self._input_advice(path))
+
+    def _may_be_writable(self, place: str) -> bool:
+        return any(_may_be_within(place, folder) for folder in self._folders)
 
     def _may_be_input(self, place: str, is_glob: bool) -> bool:
         if place == "/data" or place in self._inputs:

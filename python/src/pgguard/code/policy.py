@@ -19,6 +19,11 @@ _IMPORTS = """__future__ bisect calendar collections copy csv dataclasses dateti
 _BINARIES = """awk basename cat column comm cut date dirname expr fold grep head iconv join ls nl paste rev sed seq
     sort tac tail tee tr uniq wc"""
 
+_CHART_IMPORTS = frozenset(["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"])
+
+# What pandas needs for each byte of a CSV file, rounded up. docs/spreadsheets.md has the figures.
+_MEMORY_FOR_A_BYTE = 8
+
 _SIZE_UNITS = {"b": 1, "kb": KB, "mb": MB, "gb": GB}
 _TIME_UNITS = {"ms": 0.001, "s": 1, "min": 60}
 _NAME_FORMS = {"imports": r"[^\W\d]\w*(\.[^\W\d]\w*)*", "binaries": r"\w[\w.+-]*"}
@@ -30,11 +35,17 @@ class Limits:
 
     timeout: float = 30
     cpu: float = 30
-    memory: int = 512 * MB
+    memory: int = 2 * GB
     processes: int = 32
     output: int = MB
     disk: int = 64 * MB
     code: int = 256 * KB
+    input: int = 256 * MB
+
+    @property
+    def largest_input(self) -> int:
+        """The largest table that the assistant takes. One that is larger than this might not fit in memory."""
+        return min(self.input, max(self.memory // _MEMORY_FOR_A_BYTE, 32 * MB))
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,11 @@ class Policy:
     imports: frozenset[str] = frozenset(_IMPORTS.split())
     binaries: frozenset[str] = frozenset(_BINARIES.split())
     limits: Limits = field(default_factory=Limits)
+
+    @classmethod
+    def charts(cls) -> Self:
+        """The default policy, with the packages of the extra [charts]. It is policies/charts.toml."""
+        return cls().extended(_CHART_IMPORTS)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

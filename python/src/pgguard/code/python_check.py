@@ -27,7 +27,11 @@ _BUILTIN_FIXES = {
 _IMPORT_HINTS = {
     **dict.fromkeys(["glob", "os", "pathlib", "shutil"], "write paths as plain text, /data/NAME or /out/NAME"),
     **dict.fromkeys(["http", "requests", "socket", "urllib"], "there is no network, so use the inputs"),
-    **dict.fromkeys(["matplotlib", "plotly", "seaborn"], "put the figures in `result` instead of a chart"),
+    **dict.fromkeys(
+        ["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"],
+        "do without it, or tell the user that it needs pgguard[charts] and --policy charts",
+    ),
+    **dict.fromkeys(["plotly", "seaborn"], "only matplotlib can draw charts here"),
     "sys": "put the answer in `result`, and raise an exception to fail",
 }
 # These give text, or do what an operator does.

@@ -43,6 +43,7 @@ class Sandbox:
 
     def __init__(self, inputs: Inputs = (), *, policy: Policy | None = None, trace: str | Path | None = None) -> None:
         self.inputs = _named(inputs)
+        self.copies: dict[str, bytes] = {}  # Further inputs, which the assistant makes from those.
         self.policy = policy or Policy()
         self._trace = Trace(trace) if trace else None
 
@@ -54,12 +55,12 @@ class Sandbox:
         if language == "python":
             from pgguard.code.python_check import check_python
 
-            return check_python(code, self.policy, self.inputs)
+            return check_python(code, self.policy, [*self.inputs, *self.copies])
         try:
             from pgguard.code.shell_check import check_shell
         except ModuleNotFoundError as error:
             raise PgGuardError(f"checking shell needs {error.name}: install pgguard with its extra [code]") from None
-        return check_shell(code, self.policy, self.inputs)
+        return check_shell(code, self.policy, [*self.inputs, *self.copies])
 
     def run(
         self, language: Language, code: str, *, checks: Sequence[Check] = (), request_id: str | None = None
@@ -82,7 +83,7 @@ class Sandbox:
         return outcome
 
     def _execute(self, language: Language, code: str, checks: Sequence[Check]) -> CodeResult | CodeRefusal:
-        run = run_isolated(language, code, self.inputs, self.policy)
+        run = run_isolated(language, code, {**self.inputs, **self.copies}, self.policy)
         result = CodeResult(language, run.result, run.stdout, run.stderr, run.files)
         problems = run.problems or failed_checks(result, checks)
         return replace(_refusal(problems), stdout=run.stdout, stderr=run.stderr) if problems else result

@@ -76,7 +76,7 @@ class _ShellCheck:
     def __init__(self, script: Script, policy: Policy, inputs: Collection[str]) -> None:
         self._binaries = policy.binaries
         self._findings = Findings()
-        self._paths = PathJudge(inputs, self._findings)
+        self._paths = PathJudge(inputs, self._findings, ("/out", "/tmp"))
         self._functions = {script.source(name) for name in _fields(script.nodes, "function_definition", "name")}
         self._variables = {"HOME": "~"}
         self._folder = ""

@@ -6,8 +6,10 @@ from pgguard.outcome import Problem
 # Each file costs kernel memory, which the size of a tmpfs does not count.
 MAX_FILES = 10_000
 
+NO_NETWORK, NO_NETWORK_FIX = "there is no network", "use only the inputs"
 
-def _size(count: int) -> str:
+
+def size_in_words(count: int) -> str:
     for unit, name in (GB, "GB"), (MB, "MB"), (KB, "kB"):
         if count >= unit:
             return f"{count / unit:.4g} {name}"
@@ -25,7 +27,7 @@ def cpu(limits: Limits) -> Problem:
 
 
 def memory(limits: Limits) -> Problem:
-    message = f"the script needed more than {_size(limits.memory)} of memory"
+    message = f"the script needed more than {size_in_words(limits.memory)} of memory"
     return Problem("memory_exceeded", message, "read fewer columns, or work in chunks", limit=limits.memory)
 
 
@@ -35,12 +37,12 @@ def processes(limits: Limits) -> Problem:
 
 
 def output(limits: Limits, what: str) -> Problem:
-    message = f"{what} is larger than {_size(limits.output)}"
+    message = f"{what} is larger than {size_in_words(limits.output)}"
     return Problem("output_too_large", message, "aggregate, or keep only the first rows", limit=limits.output)
 
 
 def disk(limits: Limits, folder: str) -> Problem:
-    message = f"the script wrote more than {_size(limits.disk)} to {folder}"
+    message = f"the script wrote more than {size_in_words(limits.disk)} to {folder}"
     return Problem("disk_exceeded", message, "write less", limit=limits.disk)
 
 

@@ -84,8 +84,12 @@ class Mounts:
         self.descriptors.append(descriptor)
         return descriptor
 
-    def add_input(self, name: str, path: Path) -> None:
+    def add_input(self, name: str, path: Path | bytes) -> None:
+        """From a file, or with this content."""
         require_input_name(name)
+        if isinstance(path, bytes):
+            self._copy(self.pass_data(path), f"/data/{name}")
+            return
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
         except OSError as error:

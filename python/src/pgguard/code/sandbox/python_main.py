@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SCRIPT = "/run/script"
 MAX_DEPTH = 50
+PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
 class NotPlain(Exception):
@@ -150,6 +151,29 @@ def from_numpy(value: Any) -> object:
     return value.item()
 
 
+def lacked_network(error: BaseException | None) -> bool:
+    """Libraries wrap the socket's error in their own."""
+    for _ in range(MAX_DEPTH):
+        if is_a(error, "socket", "gaierror") or (isinstance(error, OSError) and error.errno == errno.ENETUNREACH):
+            return True
+        error = error and error.__context__
+    return False
+
+
+def save_charts(names: dict[str, Any]) -> None:
+    """A chart that the script only showed, or left as its result, would be lost."""
+    result = names.get("result")
+    is_chart = is_a(result, "matplotlib.artist", "Artist")
+    figures = [names["result"].figure] if is_chart else []
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        figures = figures or [pyplot.figure(number) for number in pyplot.get_fignums()]
+    if is_chart:
+        names["result"] = None
+    if figures and not any(name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files):
+        for number, figure in enumerate(filter(lambda each: each.axes, figures), 1):
+            figure.savefig(f"/out/chart{number if number > 1 else ''}.png", bbox_inches="tight")
+
+
 def describe(error: BaseException) -> str:
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return "memory\n"
@@ -162,6 +186,8 @@ def describe(error: BaseException) -> str:
         trace = trace.tb_next
     if isinstance(error, SyntaxError) and error.filename == SCRIPT:
         line, text = error.lineno or 0, error.msg
+    if lacked_network(error):
+        return f"error\n{line}\nthere is no network"
     return f"error\n{line}\n{type(error).__name__}{': ' if text else ''}{text[:1000]}"
 
 
@@ -175,6 +201,7 @@ def run(room: int) -> str:
         except SystemExit as stop:
             if stop.code not in (None, 0):
                 raise
+        save_charts(vars(script))
         return f"result\n{Encoder(room).encode(script.result)}" if "result" in vars(script) else "no result\n"
     except NotPlain as error:
         return f"not plain\n{str(error)[:1000]}"
@@ -191,7 +218,7 @@ def main() -> None:
     sys.argv = [SCRIPT]
     site.setquit()
     os.environ.clear()
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MPLBACKEND="agg", MPLCONFIGDIR="/tmp/matplotlib")
     # Python ignores it, which would let a script pass over a file that is too large.
     _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
 

@@ -5,6 +5,7 @@ import site
 import sys
 from pathlib import Path
 
+from pgguard.code.extras import fix_for_import_error
 from pgguard.code.policy import Policy
 from pgguard.code.sandbox import exceeded
 from pgguard.code.sandbox.bubblewrap import IsolationUnavailable
@@ -68,7 +69,9 @@ def interpret(run: Run, policy: Policy) -> tuple[list[Problem], list[object]]:
         case b"error":
             digits, _, text = rest.partition(b"\n")
             line = int(digits[:9]) if digits.isdigit() else 0
-            problem = Problem("runtime_error", one_line(text.decode(errors="replace")), line=line or None)
+            message = one_line(text.decode(errors="replace"))
+            fix = exceeded.NO_NETWORK_FIX if message == exceeded.NO_NETWORK else fix_for_import_error(message)
+            problem = Problem("runtime_error", message, fix, line=line or None)
         case _:
             problem = Problem("runtime_error", f"the script {describe_status(run.status)} before it was done")
     return [problem], []

@@ -7,7 +7,7 @@ MACHINES = ("x86_64", "aarch64")
 
 # Each pair is in the order of MACHINES.
 _AUDIT_ARCH = (0xC000003E, 0xC00000B7)
-_CLONE, _MMAP, _MREMAP, _PRCTL = (56, 220), (9, 222), (25, 216), (157, 167)
+_CLONE, _MMAP, _MREMAP, _PRCTL, _SOCKET = (56, 220), (9, 222), (25, 216), (157, 167), (41, 198)
 _ABSENT_CALLS = {
     # New namespaces. The flags of clone3 are out of a filter's sight, and libc falls back to clone.
     "unshare": (272, 97),
@@ -23,8 +23,7 @@ _ABSENT_CALLS = {
     "socketpair": (53, 199),
     "vmsplice": (278, 75),
     "io_setup": (206, 0),
-    # A network namespace does not confine every family (vsock), and none confines the keyrings.
-    "socket": (41, 198),
+    # No namespace confines the keyrings.
     "add_key": (248, 217),
     "request_key": (249, 218),
     "keyctl": (250, 219),
@@ -64,6 +63,8 @@ def build_filter(machine: str, memory: int) -> bytes:
     program += [_step(_LOAD, _NUMBER), *_when(_IF_ANY_BIT, _X32_BIT, absent)]
     for numbers in _ABSENT_CALLS.values():
         program += _when(_IF_EQUAL, numbers[column], absent)
+    # A network namespace does not confine every family (vsock).
+    program += _when(_IF_EQUAL, _SOCKET[column], _return(_FAIL | errno.ENETUNREACH))
     for numbers, steps in (_CLONE, clone), (_PRCTL, prctl), (_MMAP, mmap), (_MREMAP, _kill_above(2, memory)):
         program += _when(_IF_EQUAL, numbers[column], steps)
     return b"".join(program + allow)

@@ -69,6 +69,11 @@ def interpret(run: Run, policy: Policy) -> tuple[list[Problem], list[object]]:
     if complaint and "No space left on device" in run.stderr:
         return [exceeded.disk(policy.limits, "/tmp" if "/tmp/" in run.stderr else "/out")], []
 
+    if complaint and "Network is unreachable" in run.stderr:
+        return [
+            Problem("runtime_error", exceeded.NO_NETWORK, exceeded.NO_NETWORK_FIX, line=int(complaint[1] or 0) or None)
+        ], []
+
     for line, status, meant in [*failures, (0, run.status, False)]:
         if status and (meant or (status not in _HARMLESS and (status != 1 or complaint))):
             message = f"a command {describe_status(status)}"

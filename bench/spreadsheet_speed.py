@@ -1,0 +1,80 @@
+"""Prints how long the assistant takes to inspect a CSV file, beside pandas.read_csv on the same file."""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from pgguard.code import Assistant, CodeResult
+
+MB = 2**20
+CITIES = ["São Paulo", "Belém", "Natal", "Recife", "Porto Alegre"]
+
+
+def brazilian(amount: float) -> str:
+    return f"{amount:,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+def lines_of(kind: str) -> Iterator[str]:
+    chance = random.Random(1)
+    yield {"numbers": "a,b,c,d,e,f", "brazilian": "id;dia;cidade;qtd;valor", "money": "id;dia;cidade;qtd;valor"}.get(
+        kind, "id,at,city,customer,units,price"
+    )
+    for row in range(1, 10**9):
+        at = datetime(2023, 1, 1) + timedelta(seconds=chance.randrange(60_000_000))
+        city, units, price = chance.choice(CITIES), chance.randrange(1, 50), chance.randrange(1, 10**6) / 100
+        if kind == "numbers":
+            yield ",".join(f"{chance.uniform(-1000, 1000):.2f}" for _ in range(6))
+        elif kind == "sales":
+            yield f"{row},{at.date()},{city},customer {chance.randrange(20_000)},{units},{price:.2f}"
+        elif kind == "distinct":
+            yield f'{row},{at},{city},"{chance.getrandbits(64):x}, ltda",{units},{price:.2f}'
+        else:
+            yield f"{row};{at:%d/%m/%Y};{city};{units};{'R$ ' * (kind == 'money')}{brazilian(price)}"
+
+
+def write(path: Path, kind: str, size: int) -> None:
+    with path.open("wb") as file:
+        for line in lines_of(kind):
+            if (size := size - len(data := f"{line}\n".encode())) < 0:
+                return
+            file.write(data)
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("kinds", nargs="*", default=["sales", "brazilian", "numbers", "money", "distinct"])
+    options = parser.parse_args()
+    print(f"Medians of {options.rounds} alternating pairs on {options.megabytes} MB, in seconds.")
+    print(f"{'':12}{'read_csv':>9}{'inspect':>9}{'ratio':>7}{'a script':>10}")
+    for kind in options.kinds:
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder, "t.csv"), kind, options.megabytes * MB)
+            plain = partial(pd.read_csv, path, sep=";" if kind in ("brazilian", "money") else ",")
+            pairs = [(seconds(plain), seconds(partial(Assistant, [path]))) for _ in range(options.rounds)]
+            assistant = Assistant([path])
+            code = assistant.describe().split("```python\n")[1].split("```")[0] + "result = len(df)"
+            start = time.perf_counter()
+            outcome = assistant.run(code)
+            run = f"{time.perf_counter() - start:.1f}" if isinstance(outcome, CodeResult) else outcome.problems[0].rule
+        base, own = map(statistics.median, zip(*pairs, strict=True))
+        print(f"{kind:12}{base:9.2f}{own:9.2f}{own / base:7.1f}{run:>10}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""What a table holds: its columns with their types, and the totals among its rows."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pgguard.code.csv_columns import CsvColumn, Typist
+from pgguard.code.csv_header import check_header, column_names
+from pgguard.code.csv_labels import labels_of
+from pgguard.code.csv_records import Mask, shown
+from pgguard.code.csv_survey import Forms, Survey, read_cells, read_shapes, survey_of
+from pgguard.code.csv_table import CsvTable
+from pgguard.code.csv_text import Source
+from pgguard.code.csv_totals import DOUBTFUL, NOTABLE, SURE, Signs, points_of
+from pgguard.code.read_options import UnreadableCsv
+
+
+def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
+    """Those that have a name or a value, by position. Leaves the totals out of the table's rows.
+
+    pandas reads the rows twice: for the shapes of all cells, and then for the numbers and dates themselves.
+    """
+    records, rows = table.records, table.rows
+    text = records.rectangle(rows, table.width)
+    forms = read_shapes(text, records.separator, table.width)
+    filled = [np.fromiter(map(bool, map(str.strip, each.texts)), bool)[each.codes] for each in forms]
+    surveys = [survey_of(each, at, records, rows) for at, each in enumerate(forms)]
+    check_header(table, surveys, source.separator_is_guessed)
+    names = column_names(table, [bool(each.any()) for each in filled])
+
+    typist = Typist(surveys, None if source.is_sheet else records.separator, table.options)
+    amounts = {}
+    for at, name in names.items():
+        # What is ambiguous is reported below, if the column proves to be of numbers.
+        with suppress(UnreadableCsv):
+            if surveys[at].is_mostly_amounts and name not in table.options.text_columns:
+                amounts[at] = typist.number(name, surveys[at])
+    amounts = {at: column for at, column in amounts.items() if column.kind == "number"}
+    dates = [at for at, survey in enumerate(surveys) if survey.dates and survey.is_mostly_values]
+    cells = _read_values(text, records.separator, surveys, amounts, dates)
+    values = {at: _numbers(cells[at], column) for at, column in amounts.items()}
+
+    points = points_of(_signs(table, forms, filled, surveys, values))
+    table.skip(rows[points == SURE], "totals and balances")
+    table.doubt(rows[points == DOUBTFUL], "a total")
+    table.note(rows[points == NOTABLE], "kept as data what could be a total (--skip-row leaves a row out)")
+
+    kept = np.isin(rows, table.rows, kind="table")
+    for at in dates:
+        forms[at] = Forms.of(cells[at]).without_minutes()
+    for at in dates if kept.all() else names:
+        surveys[at] = survey_of(forms[at], at, records, rows, kept)
+    columns = {}
+    for at, name in names.items():
+        twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and _may_be_codes(surveys[at]) else []
+        columns[at] = column = typist.column(name, surveys[at], amounts.get(at), twins)
+        remarks = [*column.notes, *[f"read {', '.join(map(shown, column.missing))} as missing"] * bool(column.missing)]
+        if at == min(names) and column.kind == "text" and filled[at][0] and filled[at][kept].mean() <= 2 / 3:
+            remarks.append("it is often empty, so each of its values may stand for the rows below it too")
+        table.notes += [f"column {shown(name)}: {remark}" for remark in remarks]
+    return columns
+
+
+def _may_be_codes(survey: Survey) -> bool:
+    """Whether it may hold both 1.1 and 1.10, and holds nothing like 1.05 or $1."""
+    tails = {number.tail for number in survey.numbers} - {""}
+    plain = not any(number.decorated for number in survey.numbers) and not any(tail[0] == "0" for tail in tails)
+    return plain and any(tail[-1] == "0" and len(tail) > min(map(len, tails)) for tail in tails)
+
+
+def _twins(texts: Any, values: Any) -> list[str]:
+    """Two spellings of one number, if there are any."""
+    spellings = pd.DataFrame({"text": texts.str.strip(), "value": values}).dropna().drop_duplicates()
+    return [*spellings[spellings.duplicated("value", keep=False)].sort_values("value", kind="stable").text[:2]]
+
+
+def _read_values(
+    text: bytes, separator: str, surveys: list[Survey], amounts: dict[int, CsvColumn], dates: list[int]
+) -> Any:
+    """Numbers as floats where pandas can parse them, and otherwise as text."""
+    decimal = next((column.decimal for column in amounts.values() if column.decimal), ".")
+    direct = [
+        at
+        for at, column in amounts.items()
+        if column.pandas_reads(decimal) and surveys[at].kind == "number" and not _may_be_codes(surveys[at])
+    ]
+    types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
+    arguments = {"decimal": decimal, "na_values": {at: ["", *amounts[at].missing] for at in direct}}
+    thousands = ",."[decimal == ","] if any(amounts[at].grouped for at in direct) else None
+    return read_cells(text, separator, usecols=[*types], dtype=types, thousands=thousands, **arguments) if types else {}
+
+
+def _numbers(cells: Any, column: CsvColumn) -> Any:
+    if cells.dtype == object:
+        codes, texts = pd.factorize(cells)
+        texts = texts.str.strip() if column.padded else texts
+        for pattern, replacement in column.edits:
+            texts = texts.str.replace(pattern, replacement, regex=True)
+        cells = pd.to_numeric(texts, errors="coerce").to_numpy(float)[codes]
+    return np.asarray(cells)
+
+
+def _signs(
+    table: CsvTable, forms: list[Forms], filled: list[Mask], surveys: list[Survey], values: dict[int, Any]
+) -> Signs:
+    count = len(table.rows)
+    apart = np.diff(table.rows, prepend=table.rows[0]) > 1
+    labels, words = np.zeros(count, np.uint8), np.zeros(count, np.int16)
+    has_gap, lacks_amount, is_foreign = (
+        apart & (2 * apart.sum() < count - 1),
+        np.zeros(count, bool),
+        np.zeros(count, bool),
+    )
+    amounts = np.zeros((count, len(values)), order="F")
+    for at, (each, is_filled, survey) in enumerate(zip(forms, filled, surveys, strict=True)):
+        gaps = ~is_filled & (2 * is_filled.sum() > count)
+        is_word = np.isin(each.codes, survey.word_codes if survey.is_mostly_values else [])
+        has_gap |= gaps
+        is_foreign |= is_word
+        words += is_word if at in values else is_filled
+        if survey.word:
+            labels |= labels_of(each.texts)[each.codes]
+        if at in values:
+            lacks_amount |= gaps
+            amounts[:, [*values].index(at)] = np.where(np.isfinite(values[at]) & ~is_word, values[at], 0)
+    return Signs(amounts, labels, words, has_gap, lacks_amount, is_foreign)

@@ -1,0 +1,147 @@
+"""The forms that a column's cells have. A million cells have a few dozen, and only those are judged one by one."""
+
+import io
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
+from pgguard.code.csv_records import Mask, Positions, Records, shown
+
+Kind = Literal["text", "number", "date", "boolean"]
+
+# These look like a space, or like nothing.
+INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\xad": ""}
+
+_SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
+_BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
+# Digits with at most a short word on either side, as in "12 kg" and "31/02/2024".
+_NEARLY_VALUE = re.compile(r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?")
+# A column that has this many more forms of words than of values is text, whatever follows.
+_SURELY_TEXT = 100
+_PROBE_ROWS = 1000
+
+
+def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
+    """A DataFrame with a row for each record of Records.rectangle()."""
+    settings = {"header": None, "skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
+    return pd.read_csv(io.BytesIO(text), sep=separator, **settings, **arguments)
+
+
+class Forms(NamedTuple):
+    """A column's cells as indexes into its distinct texts."""
+
+    codes: NDArray[np.int32]
+    texts: list[str]
+
+    @classmethod
+    def of(cls, cells: Any) -> "Forms":
+        codes, texts = pd.factorize(cells)
+        return cls(codes.astype(np.int32), texts.tolist())
+
+    def without_minutes(self) -> "Forms":
+        """Times that differ only in their minutes and seconds have one form."""
+        joined = re.sub(r":(?<![-+]\d\d:)[0-5]\d", ":00", "\0".join(self.texts))
+        merged = Forms.of(np.array(re.sub(r":00\.\d{1,6}", ":00.0", joined).split("\0"), object))
+        return Forms(merged.codes[self.codes], merged.texts)
+
+
+def read_shapes(text: bytes, separator: str, width: int) -> list[Forms]:
+    """With every digit but 0 as 1, which leaves few distinct numbers and dates."""
+    # The row of words keeps pandas from making numbers of a column's categories.
+    shapes = separator.join(['"word"'] * width).encode() + b"\n" + text.translate(_SAME_DIGITS)
+    probe = read_cells(shapes, separator, dtype=object, na_filter=False, nrows=_PROBE_ROWS)
+    # pandas makes no string for each cell of a category, but it sorts the distinct ones.
+    types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
+    return [
+        Forms.of(cells.iloc[1:]) for _, cells in read_cells(shapes, separator, dtype=types, na_filter=False).items()
+    ]
+
+
+class Cell(NamedTuple):
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{shown(self.text)} on line {self.line}"
+
+
+@dataclass
+class Survey:
+    """The first cell of each form that a column holds."""
+
+    numbers: dict[Number, Cell] = field(default_factory=dict)
+    dates: dict[Date, Cell] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    has_booleans: bool = False
+    word: Cell | None = None
+    word_codes: list[int] = field(default_factory=list)
+    words: int = 0  # Cells, as are the next two.
+    near_values: int = 0
+    values: int = 0
+    padded: bool = False
+    is_normal: bool = True  # Equal text is equal in its characters too.
+
+    @property
+    def kind(self) -> Kind:
+        if self.word or bool(self.numbers) + bool(self.dates) + self.has_booleans != 1:
+            return "text"
+        if self.numbers:
+            return "text" if any(number.identifier for number in self.numbers) else "number"
+        return "date" if self.dates else "boolean"
+
+    @property
+    def is_mostly_values(self) -> bool:
+        return self.values >= max(self.words, 1)
+
+    @property
+    def is_mostly_amounts(self) -> bool:
+        return self.is_mostly_values and not self.dates and not any(number.identifier for number in self.numbers)
+
+    def decimal_evidence(self) -> dict[str, Cell]:
+        cells = reversed(self.numbers.items()) if self.is_mostly_amounts else ()
+        return {number.marks: cell for number, cell in cells if len(number.marks) == 1}
+
+    def order_evidence(self) -> dict[str, Cell]:
+        cells = reversed(self.dates.items()) if self.kind == "date" else ()
+        return {"dmy" if day.dmy else "mdy": cell for day, cell in cells if not (day.dmy and day.mdy)}
+
+
+def survey_of(forms: Forms, column: int, records: Records, rows: Positions, kept: Mask | None = None) -> Survey:
+    """`rows` are the positions of the forms' records, of which only the `kept` count."""
+    codes, rows = (forms.codes, rows) if kept is None else (forms.codes[kept], rows[kept])
+    counts = np.bincount(codes, minlength=len(forms.texts))
+    joined = "\0".join(forms.texts)
+    survey = Survey(padded=list(map(str.strip, forms.texts)) != forms.texts)
+    survey.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))
+
+    def first_cell(code: int) -> Cell:
+        record = records[rows[np.argmax(codes == code)]]
+        return Cell(record.line, record.cells[column].strip())
+
+    for seen, code in enumerate(map(int, np.flatnonzero(counts))):
+        text = unicodedata.normalize("NFC", forms.texts[code].strip())
+        if not text:
+            continue
+        if number := as_number(text):
+            survey.numbers[number] = survey.numbers.get(number) or first_cell(code)
+        elif day := as_date(text):
+            survey.dates[day] = survey.dates.get(day) or first_cell(code)
+        elif is_missing(text):
+            survey.missing += [] if text in survey.missing else [text]
+        elif text in _BOOLEANS:
+            survey.has_booleans = True
+        else:
+            survey.word = survey.word or first_cell(code)
+            survey.word_codes.append(code)
+            survey.words += counts[code]
+            survey.near_values += counts[code] * bool(len(text) < 50 and _NEARLY_VALUE.fullmatch(text))
+            if 2 * len(survey.word_codes) > seen + _SURELY_TEXT and survey.words > survey.values:
+                break
+        survey.values += counts[code] * bool(number or day)
+    return survey

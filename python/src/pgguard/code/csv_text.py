@@ -1,0 +1,111 @@
+"""From a CSV file's bytes to its records: the encoding and the separator."""
+
+import codecs
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from pgguard.code.csv_records import Records, shown
+from pgguard.code.read_options import ReadOptions, UnreadableCsv
+from pgguard.decoding import encoding_of, line_of
+
+_SEPARATORS = ",;\t|"
+_HEAD = 2**20
+_SIGNATURES = {
+    b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
+    b"\x1f\x8b": "a gzip archive",
+    b"%PDF-": "a PDF document",
+}
+_TEXT_BYTES = bytes([*range(9, 14), *range(27, 256)])
+# Western words have few accents in a row and no symbol inside; other code pages read as Windows-1252 do.
+_NOT_WESTERN = re.compile("[À-ÿ]{4}|[A-Za-z][ƒ†‡ˆ‰˜¡£¤¥¦§¨¯±³¸¹¾¿][a-z]")
+_SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t|]*$', re.IGNORECASE | re.MULTILINE)
+_MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    records: Records
+    encoding: str | None  # None if pandas would not find these records in the file itself.
+    separator_is_guessed: bool = False
+    is_sheet: bool = False
+
+
+def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
+    for signature, kind in _SIGNATURES.items():
+        if data.startswith(signature):
+            raise UnreadableCsv(f"the file is {kind}, not text; save the table as CSV or xlsx")
+    data, encoding = _as_utf8(data, options.encoding)
+    if encoding == "cp1252" and not options.encoding:
+        notes.append("the file is not UTF-8, so it was read as Windows-1252; --encoding changes that")
+    if control := data.translate(None, _TEXT_BYTES)[:1]:
+        line = data.count(b"\n", 0, data.index(control)) + 1
+        raise UnreadableCsv(
+            f"line {line}: {shown(control.decode())} is binary data; save the table as CSV, or give --encoding"
+        )
+    if _MARKUP.match(data):
+        raise UnreadableCsv("the file is JSON, XML or HTML; save the table as CSV")
+    has_returns = b"\r" in data
+    data = data.replace(b"\r\n", b"\n") if has_returns else data
+    has_bare_returns = has_returns and b"\r" in data
+    data = data.replace(b"\r", b"\n") if has_bare_returns else data
+    data = data if data.endswith(b"\n") else data + b"\n"
+
+    separator = options.separator
+    if declared := _SEPARATOR_LINE.match(data):
+        # With a space in its place, it is a row to skip.
+        separator, data = separator or declared[1].decode("latin-1"), b" " + data[declared.end() :]
+    separator = "\t" if separator in ("tab", r"\t") else separator
+    if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n \x00'):
+        raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")
+    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD) + 1 or None]))
+    records.check_quotes()
+    # pandas miscounts the rows that it skips if they have line breaks inside, and keeps a CR in a cell.
+    is_plain = not has_bare_returns and not (has_returns and records.spans_lines())
+    return Source(records, encoding if is_plain else None, separator is None)
+
+
+def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
+    encoding = given or encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise UnreadableCsv(
+            f"line {line_of(error, encoding)}: {error.object[error.start : error.end]!r} is not {encoding} text;"
+            " give --encoding, or save the table as CSV in UTF-8"
+        ) from None
+    except (LookupError, ValueError):
+        raise UnreadableCsv(f"--encoding {shown(encoding)} is not a known text encoding") from None
+    if not given and encoding == "cp1252" and (odd := _NOT_WESTERN.search(text, 0, _HEAD)):
+        line = text.count("\n", 0, odd.start()) + 1
+        raise UnreadableCsv(
+            f"line {line}: the file is not UTF-8, and as Windows-1252 it reads {shown(odd[0])};"
+            " give --encoding, such as cp1250, cp1251 or cp1252"
+        )
+    if text.startswith("\ufeff") and codecs.lookup(encoding).name == "utf-8":
+        encoding = "utf-8-sig"
+    return data if encoding == "utf-8" else text.removeprefix("\ufeff").encode(errors="replace"), encoding
+
+
+def _find_separator(head: bytes) -> str:
+    """The one that splits the most records into the same number of cells."""
+    scores = {}
+    for separator in _SEPARATORS:
+        records = Records(head, separator)
+        sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:200]]
+        widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
+        if not widths:
+            continue
+        count, width = max((count, width) for width, count in widths.items())
+        first, *rows = [record for record in sample if len(record.cells) == width]
+        if len(sample[0].cells) == 1 and count == 1 and len(sample) > 3:
+            continue
+        splits_numbers = separator == "," and all(
+            row.cells[at][-1:].isdigit() and row.cells[at + 1][:1].isdigit() for row in rows for at in range(width - 1)
+        )
+        scores[separator] = (count, not splits_numbers, width), first
+    top = max((score for score, _ in scores.values()), default=None)
+    best = [separator for separator, (score, _) in scores.items() if score == top]
+    if len(best) > 1:
+        raise UnreadableCsv(f"{scores[best[0]][1]} splits as well at {best[0]!r} as at {best[1]!r}; give --separator")
+    return best[0] if best else ","

@@ -1,0 +1,148 @@
+"""Tells total, subtotal and balance rows from data, by their arithmetic, their shape and their label.
+
+Each sign earns a row points. One that adds up and has SURE points is left out. At DOUBTFUL the user must decide.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgguard.code.csv_labels import Label
+from pgguard.code.csv_records import Mask
+
+NOTABLE, DOUBTFUL, SURE = 1, 2, 3
+
+# A search gives up once this many more rows fail to add up than do, and looks back over this many subtotals.
+_MAX_MISSES = 200
+_MAX_STARTS = 50
+# This share of the rows that look like subtotals must add up, or none counts.
+_HABIT = 0.7
+
+
+@dataclass(frozen=True)
+class Signs:
+    """An entry for each row."""
+
+    amounts: NDArray[np.float64]  # A column for each column of numbers, with 0 for a gap.
+    labels: NDArray[np.uint8]  # Of Label.
+    words: NDArray[np.int16]  # How many cells it fills with other things than amounts.
+    has_gap: Mask  # It leaves out what most rows have, or stands apart from them.
+    lacks_amount: Mask  # That gap is among the amounts.
+    is_foreign: Mask  # It has a word among numbers or dates.
+
+
+class _Sum(NamedTuple):
+    terms: int
+    agreeing: int  # Columns
+    differing: int
+    is_precise: bool  # Too much agrees for chance: three digits, or two columns.
+
+
+class _Ledger:
+    """Finds the rows that add up the rows before them, back to the start or to an earlier such row."""
+
+    def __init__(self, amounts: NDArray[np.float64], labelled: Mask) -> None:
+        self._amounts, self._labelled = amounts, labelled
+        self._sums, self._terms = np.cumsum(amounts, axis=0), np.cumsum(amounts != 0, axis=0, dtype=np.int32)
+        self._noise = 1e-12 * np.abs(amounts).sum(axis=0)
+
+    def search(self, odd: Mask) -> dict[int, _Sum]:
+        """Among small numbers some rows add up by chance. Subtotals are a habit, and run on to the table's end."""
+        last = len(odd) - 1
+        by_label = self._habit(self._labelled)
+        if last in by_label and self._labelled[last] and len(by_label) >= self._labelled.sum():
+            return by_label
+        if last in (found := self._habit(odd | self._labelled)) and len(found) > max(len(by_label), 1):
+            return found
+        if last in (found := self._among(np.ones_like(odd), blindly=True)) and len(found) > len(by_label):
+            return found
+        return by_label or self._among(np.zeros_like(odd))
+
+    def _habit(self, candidates: Mask) -> dict[int, _Sum]:
+        found = self._among(candidates)
+        return found if len(found.keys() - {len(candidates) - 1}) >= _HABIT * candidates[1:-1].sum() else {}
+
+    def _among(self, candidates: Mask, *, blindly: bool = False) -> dict[int, _Sum]:
+        """Tries the last row too. Rows that nothing else speaks for are tried `blindly`, and must be precise."""
+        found: dict[int, _Sum] = {}
+        left_out = np.zeros((2, self._amounts.shape[1]))
+        # The sums and the counts of terms where each open group begins, without the rows that were found.
+        starts = left_out[None]
+        rows, row, last, misses = map(int, np.flatnonzero(candidates[:-1])), -1, len(candidates) - 1, 0
+        while row != last:
+            row = next(rows, last) if misses < _MAX_MISSES + len(found) else last
+            own = np.array([self._amounts[row], self._amounts[row] != 0])
+            before = np.array([self._sums[row], self._terms[row]]) - own - left_out
+            start, match = self._match(row, before - starts)
+            if match and (match.is_precise or not blindly):
+                found[row], left_out, misses = match, left_out + own, misses * (not blindly)
+                starts = np.concatenate([starts[: start + 1], [before]])
+            else:
+                misses += 1
+                starts = np.concatenate([starts, [before + own]]) if self._labelled[row] else starts
+            starts = np.delete(starts, 1, axis=0) if len(starts) > _MAX_STARTS else starts
+        return found
+
+    def _match(self, row: int, groups: NDArray[np.float64]) -> tuple[int, _Sum | None]:
+        """The last of the groups that the row is the sum of."""
+        own, labelled = self._amounts[row], self._labelled[row]
+        # The rows may have been rounded after they were added.
+        agreements = (own != 0) & (np.abs(own - groups[:, 0]) <= self._noise + labelled * 1e-3 * np.abs(own))
+        for start in np.flatnonzero(agreements.any(axis=1))[::-1]:
+            agrees = agreements[start]
+            terms, agreeing, differing = (
+                int(groups[start, 1, agrees].max()),
+                int(agrees.sum()),
+                int((own[~agrees] != 0).sum()),
+            )
+            digits = max(len(f"{value:.9e}".partition("e")[0].strip("-0").replace(".", "")) for value in own[agrees])
+            if (labelled and not differing) if terms == 1 else (labelled or agreeing >= differing):
+                return int(start), _Sum(terms, agreeing, differing, digits > 2 or agreeing > 1)
+        return 0, None
+
+
+def points_of(signs: Signs) -> NDArray[np.int8]:
+    labelled, bare = signs.labels != 0, signs.labels & Label.BARE != 0
+    balance = signs.labels & Label.BALANCE != 0
+    odd = signs.has_gap | signs.is_foreign
+    detailed = (signs.words > 1) & ~(bare & balance)
+    nameless = (signs.words == 0) & (2 * (signs.words == 0).sum() <= len(odd))
+
+    # Totals can stand above their rows too.
+    below = _Ledger(signs.amounts, labelled).search(odd)
+    is_done = len(below) >= max(labelled.sum(), 1)
+    above = {} if is_done else _Ledger(signs.amounts[::-1], labelled[::-1]).search(odd[::-1])
+    found = below if len(below) >= len(above) else {len(odd) - 1 - row: match for row, match in above.items()}
+    # As a brand named Total is.
+    is_label_common = labelled.sum() > 2 * len(found) + 2
+
+    # What does not add up is never sure by its label, unless it cannot be data.
+    points = labelled.astype(np.int8) + bare - detailed + (odd & (2 * odd[labelled].sum() > labelled.sum()))
+    points[-1] += not detailed[-1]
+    points = np.minimum(points, DOUBTFUL) * labelled
+    if nameless[-1] and nameless.sum() == 1 and len(odd) > 2:
+        points[-1] = DOUBTFUL
+    blank = ~signs.amounts.any(axis=1) & (signs.amounts.shape[1] > 0)
+    points[(labelled & signs.is_foreign) | (bare & blank & ~detailed) | (bare & balance & signs.lacks_amount)] = SURE
+
+    cancels = bool((signs.amounts < 0).any())
+    has_groups = any(labelled[row] and match.terms > 1 for row, match in found.items())
+    for row, match in found.items():
+        earned = (match.terms > 1) + (match.terms > 2) + match.is_precise + (len(found) > 1)
+        earned += int(odd[row]) + int(nameless[row])
+        if labelled[row] and has_groups and (match.is_precise or not is_label_common):
+            earned += 2
+        else:
+            earned += (int(labelled[row]) + int(bare[row])) * (not is_label_common) - int(detailed[row])
+            # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
+            earned -= (match.differing == match.agreeing) + cancels * ((not odd[row]) + (not match.is_precise))
+        points[row] = max(points[row], min(earned, SURE))
+    # The opening balance is a term of the closing one.
+    if any(balance[row] and points[row] == SURE for row in found):
+        points[bare & balance] = SURE
+    # An average may follow the total.
+    if len(odd) > 1 and points[-2] == SURE and bare[-1]:
+        points[-1] = SURE
+    return points

@@ -1,0 +1,244 @@
+"""A total from a spreadsheet is right, or a message or a note says why it may not be."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pgguard.code import Assistant, UnreadableCsv
+from spreadsheets import inspect, read
+
+# These are model-written and model-labelled.
+CASES = [json.loads(line) for line in Path(__file__).with_name("spreadsheets.jsonl").read_text().splitlines()]
+SETTLED_BY = {"a brand named Total": {"doubtful_rows": "keep"}, "a sparse last row": {"doubtful_rows": "keep"}}
+
+
+def lines(text):
+    return text.replace(" | ", "\n") + "\n"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_model_gets_the_right_answer(tmp_path, case):
+    path, options = tmp_path / "t.csv", SETTLED_BY.get(case["name"], {})
+    path.write_text(case["text"], encoding=case.get("encoding", "utf-8"))
+    if options:
+        assert case["may_stop"]
+        with pytest.raises(UnreadableCsv, match=r"^t\.csv: line \d.*--doubtful-rows keep"):
+            Assistant([path])
+
+    def model(messages):
+        return (
+            re.search(r"```python\n(.*?)```", messages[0]["content"].partition("Start")[2], re.S)[1]
+            + f"result = {case['ask']}"
+        )
+
+    assert Assistant([path], **options).ask("?", model).outcome.result == pytest.approx(case["answer"])
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("shop,n | A,10 | B,20 | TOTAL DAS LOJAS,30", 30),
+        ("shop,n | A,10 | B,20 | T O T A L,30", 30),
+        ("shop,n | A,10 | B,20 | 合計,30", 30),
+        ("shop,n | A,10.5 | B,20.25 | C,7 | All shops,37.75", 37.75),
+        ("shop,n | Brasil,3775 | A,1050 | B,2025 | C,700", 3775),
+        ("shop,n | Total,30 | A,10 | B,20", 30),
+        ("shop,n | A,10 | B,20 | ,30", 30),
+        ("shop,n | A,3333 | B,3333 | C,3333 | Total,10000", 9999),
+        ("shop,n | A,10 | B,20 | Total,30 | Average,15", 30),
+        ("day,n | 2024-01-15,10 | 2024-01-16,20 | Total,99", 30),
+        ("id,price,n | 1,2.5,10 | 2,3.5,20 | Total,3,30", 30),
+        ("zone,shop,n | N,a,10 | N,b,20 | N,Subtotal,30 | S,c,5 | S,Subtotal,5 | ,Total,35", 35),
+        ("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,d,8 | S,,13 | ,,44", 44),
+        ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
+        ("shop,n | North total,30 | a,10 | b,20 | South total,12 | c,5 | d,7", 42),
+        (
+            "s,n | a,1 | b,2 | Total x,3 | c,4 | d,5 | Total y,9 | Total 1,12"
+            " | e,6 | f,7 | Total z,13 | Total 2,13 | Total,25",
+            25,
+        ),
+        ("what,n | Opening balance,100 | a,-30 | b,5 | Balance,75 | c,10 | Closing balance,85", -15),
+        ("what,n | Closing balance,75 | b,5 | a,-30 | Opening balance,100", -25),
+        ("day,what,saldo,n | 31/12/23,SALDO ANTERIOR,100, | 15/01/24,a,70,-30 | 16/01/24,b,75,5", -25),
+        ("film,year,n | Ghost,1990,7 | Total Recall,1990,8 | Heat,1995,9", 24),
+        ("shop,n | A,10 | B,20 | C,30", 60),
+        ("shop,n | A,1 | B,1 | C,2 | D,4 | E,9", 17),
+        ("shoe,size,n | Nike,40,1 | New Balance,41,1 | Puma,42,3", 5),
+    ],
+)
+def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
+    assert read(lines(text))["n"].sum() == total
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "kept", "skipped"),
+    [
+        ("shop,n | A,10 | B,20 | Total Geral,31", 4, 61, 30),
+        ("shop,n | A,10 | Total,35 | B,20", 3, 65, 30),
+        ("shop,n | A,10 | B,20 | C,30 | D,60", 5, 120, 60),
+        ("shop,n | A,125 | B,250 | Rest,375", 4, 750, 375),
+        ("what,n | Saldo anterior,100 | a,-30 | b,5", 2, 75, -25),
+        ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
+    ],
+)
+def test_a_doubtful_row_needs_an_option(text, line, kept, skipped):
+    with pytest.raises(UnreadableCsv, match=f"^line {line}: .*--keep-row {line} or --skip-row {line}"):
+        read(lines(text))
+    for options in {"doubtful_rows": "keep"}, {"keep_rows": [line]}:
+        assert read(lines(text), **options)["n"].sum() == kept
+    for options in {"doubtful_rows": "skip"}, {"skip_rows": [line]}:
+        assert read(lines(text), **options)["n"].sum() == skipped
+
+
+def test_a_row_that_adds_up_can_be_kept():
+    assert read(lines("shop,n | A,10 | B,20 | Total,30"), keep_rows=[4])["n"].sum() == 60
+
+
+def test_thousands_of_subtotals_keep_the_prompt_short():
+    rows = [f"a{n},{n}.25\nb{n},7\nTotal {n},{n + 7}.25" for n in range(1, 3001)]
+    text = "\n".join(["shop,n", *rows, ""])
+    assert read(text)["n"].sum() == sum(n + 7.25 for n in range(1, 3001))
+    assert len(inspect(text).description) < 2000
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_chance_takes_no_row_out_of_ordinary_data(seed):
+    pick = random.Random(seed).choice
+    rows = [
+        f"{pick(['Shell', 'BP', 'Total'])},{pick(['x', 'y', 'z', 'z', ''])},2024-01-15,{pick([-2, 1, 1, 2, 3])}"
+        for _ in range(pick([60, 300, 3000]))
+    ]
+    assert len(read("\n".join(["brand,note,day,n", *rows]))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("R$1.500 | R$ 80", [1500, 80]),
+        ("-R$ 1,50 | R$ -2,50 | (R$ 3,50) | R$ (4,50) | –R$\xa05,50 | R$ 6,50-", [-1.5, -2.5, -3.5, -4.5, -5.5, -6.5]),
+        ("BRL 1.500,00 | BRL 2", [1500, 2]),
+        ("1.500 reais | 20 reais", [1500, 20]),
+        ("US$ 6,755 | US$ 5", [6755, 5]),
+        ("£1,200 | £3,400", [1200, 3400]),
+        ("10.50 USD | (2.25 USD)", [10.5, -2.25]),
+        ("1,200.50 CR | 80.25 DR | 1.00DB", [1200.5, -80.25, -1]),
+        ("$ 5.00 | $ - | $ (1,200.00)", [5, -1200]),
+        ("1.500 | 2.300 | 800", [1500, 2300, 800]),
+        ("1.05 | 1.10 | 1.1", [1.05, 1.1, 1.1]),
+    ],
+)
+def test_spellings_of_money(cells, values):
+    assert read("n;x\n" + lines(cells).replace("\n", ";a\n"))["n"].dropna().tolist() == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a;n | x;R$ 5,899",
+        "a,n | x,$3.459",
+        "a,n | x,€1.500",
+        "a,n | x,1.500 | y,800",
+        "a,n | 2.5,R$ 1.500",
+        "a,n | x,2.5 | y,2.50",
+    ],
+)
+def test_a_separator_that_the_file_leaves_open_needs_an_option(text):
+    with pytest.raises(UnreadableCsv, match="--decimal"):
+        read(lines(text))
+
+
+def test_a_currency_in_the_header_counts():
+    assert read(lines("a,Preço (R$) | x,1.500 | y,2.300")).iloc[:, 1].tolist() == [1500, 2300]
+
+
+def test_a_column_can_be_told_to_stay_text():
+    assert read(lines("a,n | 1.1,5 | 1.10,7"), text_columns=["a"])["a"].tolist() == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["5/mar/2024", "05-MAR-24", "5 de março de 2024", "5 de marc\u0327o de 2024", "5 mar. 2024", "2024-Mar-05"],
+        *["March 5, 2024", "Mar. 5th 2024", "5th of March 2024", "05/mar/2024 às 00:00", "5 MARCO 2024"],
+    ],
+)
+def test_spellings_of_months(cell):
+    assert read(f"day;n\n{cell};1\n1/dez/2023;1\n")["day"].tolist() == [
+        pd.Timestamp(2024, 3, 5),
+        pd.Timestamp(2023, 12, 1),
+    ]
+
+
+def test_a_month_is_its_first_day():
+    assert read(lines("m;n | set/24;1 | Sept 2024;1 | outubro de 2024;1"))["m"].dt.month.tolist() == [9, 9, 10]
+
+
+def test_times_in_several_zones_stay_on_their_own_days():
+    text = lines("at | 2024-01-31T22:30:00-03:00 | 2024-02-01 00:30+05:30 | 2024-01-31T23:00:00.5Z | 2024-01-30")
+    assert read(text)["at"].dt.day.tolist() == [31, 1, 31, 30]
+
+
+def test_equal_text_has_one_form():
+    table = read(
+        lines(
+            "municí\u0301pio,n | São Paulo,1 | Sa\u0303o\xa0Paulo,5 | \ufeffSão Paulo\u200b,2".replace(
+                "í\u0301", "i\u0301"
+            )
+        )
+    )
+    assert table["município"].tolist() == ["São Paulo"] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("a,n | x,12 kg | y,7 kg", "stays text, as '12 kg' on line 2"),
+        ("a,n | x,R$ 2 mil | y,R$ 3 mil", "stays text"),
+        ("a,n | x,31/02/2024 | y,15/03/2024", "stays text, as '31/02/2024'"),
+        ("a,n | x,2024-01 | y,2024-02", "stays text"),
+        ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
+        ("a,n | x,$5 | y,€5", "has another unit"),
+        ("Ana,Recife | Rui,Natal", "took for the header what may be data"),
+        ("Ana,5,n | Rui,6,7 | Eva,8,1", "took for the header what may be data"),
+        ("a,n | x,1.250 | y,2.375", "with the decimal mark '.'"),
+        ("a,n | A,10 | B,20 | C,30", "could be a total"),
+        ("zone,shop,n | N,a,1 | ,b,5 | ,c,2 | S,d,4 | ,e,9", "may stand for the rows below"),
+    ],
+)
+def test_what_is_assumed_is_said_to_the_model(text, note):
+    layout = inspect(lines(text))
+    assert any(note in each for each in layout.notes)
+    assert note in layout.description
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "options", "table"),
+    [
+        ("x,1 | y,2", "--no-header", {"header_row": 0}, {"column_1": ["x", "y"], "column_2": [1, 2]}),
+        ("x,1 | y,2", "--header-row 1", {"header_row": 1}, {"x": ["y"], "1": [2]}),
+        (
+            "a,Q1,Q2 | b,Jan,Apr | x,1,5 | y,2,9",
+            "--header-row 2",
+            {"header_row": 2},
+            {"b": ["x", "y"], "Jan": [1, 2], "Apr": [5, 9]},
+        ),
+        ("a,n,c | x,1 | y,2,z", "--short-rows", {"short_rows": True}, {"a": ["x", "y"], "n": [1, 2], "c": ["", "z"]}),
+        ("a,n | x,1 | y,2,z | w,3", "--skip-row 3", {"skip_rows": [3]}, {"a": ["x", "w"], "n": [1, 3]}),
+    ],
+)
+def test_the_message_names_the_option_that_settles_it(text, option, options, table):
+    with pytest.raises(UnreadableCsv, match=option):
+        read(lines(text))
+    assert read(lines(text), **options).fillna("").to_dict("list") == table
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_records_are_found_as_pandas_finds_them(seed):
+    pick = random.Random(seed).choice
+    cells = ["x", '5" disk', '"a,b"', '"two\nlines"', ' "padded, too"', '"say ""hi"""', '"a"b"c', 'a ""b', '""""']
+    rows = [f"{pick(cells)},{pick(cells)},{n * n}" + pick(["", "", "\n", "\n,,"]) for n in range(100, 130)]
+    assert read("\n".join(["a,b,n", *rows]))["n"].tolist() == [n * n for n in range(100, 130)]
