@@ -90,7 +90,7 @@ result = dict(
 )
 """
     assert user.run("python", code).result == {
-        "environment": ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"],
+        "environment": ["MPLBACKEND", "MPLCONFIGDIR", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"],
         "inherited": False,
         "etc": ["ld.so.cache"],
         "visible": [],

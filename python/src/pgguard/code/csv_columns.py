@@ -83,7 +83,7 @@ class Typist:
         edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
         if any(number.negated for number in numbers):
             edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
-        edits += [(f"[^-+0-9eE{mark or '.'}]+", "")] * (decorated or grouped) + [(",", ".")] * (mark == ",")
+        edits += [(f"[^-+0-9eE{mark or '.'}\n]+", "")] * (decorated or grouped) + [(",", ".")] * (mark == ",")
         self._notes += [f"dropped the sign {unit} from the numbers"] * bool(unit)
         self._notes += ["read a credit (C) as positive, and a debit (D) as negative"] * any(n.side for n in numbers)
         return CsvColumn(

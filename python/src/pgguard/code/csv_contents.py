@@ -1,5 +1,6 @@
 """What a table holds: its columns with their types, and the totals among its rows."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -40,7 +41,10 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
     amounts = {at: column for at, column in amounts.items() if column.kind == "number"}
     dates = [at for at, survey in enumerate(surveys) if survey.dates and survey.is_mostly_values]
     cells = _read_values(text, records.separator, surveys, amounts, dates)
-    values = {at: _numbers(cells[at], column) for at, column in amounts.items()}
+    values = {
+        at: _numbers(cells[at], column, np.isin(forms[at].codes, surveys[at].number_codes))
+        for at, column in amounts.items()
+    }
 
     points = points_of(_signs(table, forms, filled, surveys, values))
     table.skip(rows[points == SURE], "totals and balances")
@@ -92,14 +96,17 @@ def _read_values(
     return read_cells(text, separator, usecols=[*types], dtype=types, thousands=thousands, **arguments) if types else {}
 
 
-def _numbers(cells: Any, column: CsvColumn) -> Any:
-    if cells.dtype == object:
-        codes, texts = pd.factorize(cells)
-        texts = texts.str.strip() if column.padded else texts
-        for pattern, replacement in column.edits:
-            texts = texts.str.replace(pattern, replacement, regex=True)
-        cells = pd.to_numeric(texts, errors="coerce").to_numpy(float)[codes]
-    return np.asarray(cells)
+def _numbers(cells: Any, column: CsvColumn, is_number: Mask) -> Any:
+    """The edits are made in one text of all the cells, which is several times as fast."""
+    if cells.dtype != object:
+        return cells.to_numpy()
+    texts = cells.to_numpy()[is_number].tolist()
+    text = "\0".join(map(str.strip, texts) if column.padded else texts).replace("\n", " ").replace("\0", "\n")
+    for pattern, replacement in column.edits:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    numbers = np.full(len(cells), np.nan)
+    numbers[is_number] = read_cells(text.encode(), ",", dtype=float)[0]
+    return numbers
 
 
 def _signs(
@@ -124,5 +131,5 @@ def _signs(
             labels |= labels_of(each.texts)[each.codes]
         if at in values:
             lacks_amount |= gaps
-            amounts[:, [*values].index(at)] = np.where(np.isfinite(values[at]) & ~is_word, values[at], 0)
+            amounts[:, [*values].index(at)] = np.where(np.isfinite(values[at]), values[at], 0)
     return Signs(amounts, labels, words, has_gap, lacks_amount, is_foreign)

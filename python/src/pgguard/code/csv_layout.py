@@ -47,9 +47,8 @@ def _inspect(source: Source, name: str, options: ReadOptions, variable: str, not
         name, arguments, width = f"{variable}.table", ["header=None", f"names={names!r}"], table.width
         copies[name] = records.rectangle(table.rows, width)
     arguments = [f"sep={records.separator!r}", *arguments, *[f"usecols={[*columns]}"] * int(width != len(names))]
-    if records.data.startswith(b" ") or b"\n " in records.data or f"{records.separator} ".encode() in records.data:
-        arguments.append("skipinitialspace=True")
-    code = write_read_code(variable, name, arguments, [*columns.values()])
+    arguments += ["skipinitialspace=True"] * records.has_spaces_before_cells()
+    code = write_read_code(variable, name, arguments, [*columns.values()], len(table.rows))
     return CsvLayout(code, _describe(table, columns, variable, code), notes, names, copies)
 
 

@@ -9,6 +9,8 @@ from pgguard.code.csv_columns import CsvColumn
 from pgguard.code.csv_table import CsvTable
 
 _MAX_LISTED_ROWS = 40
+# read_csv parses a date anew each time that it meets it, which is slow for all but ISO 8601.
+_MAX_PARSED_DATES = 50_000
 # pandas takes these endings for compression.
 _ARCHIVES = (".gz", ".bz2", ".zip", ".xz", ".zst", ".tar")
 
@@ -31,10 +33,11 @@ def row_arguments(table: CsvTable, names: list[str]) -> list[str] | None:
     return arguments + [f"nrows={len(rows)}"] * bool((records.ends > records.starts)[rows[-1] + 1 :].any())
 
 
-def write_read_code(variable: str, name: str, arguments: list[str], columns: list[CsvColumn]) -> str:
+def write_read_code(variable: str, name: str, arguments: list[str], columns: list[CsvColumn], rows: int) -> str:
     """`arguments` say where the rows and the columns are in /data/`name`."""
     decimal = next((column.decimal for column in columns if column.decimal), ".")
     direct = [column for column in columns if column.pandas_reads(decimal)]
+    direct = [column for column in direct if rows <= _MAX_PARSED_DATES or column.formats in ((), (ISO,))]
     converted = [column for column in columns if column not in direct]
 
     arguments = [repr(f"/data/{name}"), *arguments, *["compression=None"] * name.lower().endswith(_ARCHIVES)]
@@ -61,9 +64,10 @@ def write_read_code(variable: str, name: str, arguments: list[str], columns: lis
 
 
 def _conversion(column: CsvColumn, cells: str) -> tuple[str, ...]:
-    """Statements that turn the text in `cells` into the column's type."""
+    """Statements that turn the text in `cells` into the column's type, each distinct text once."""
     normalize = ".str.normalize('NFC')" * column.normalized
-    steps = [f"text = {cells}{normalize}.str.strip()", f"text = text.mask(text.isin({['', *column.missing]!r}))"]
+    steps = [f"text = pd.Index({cells}.dropna().unique()).to_series(){normalize}.str.strip()"]
+    steps.append(f"text = text.mask(text.isin({['', *column.missing]!r}))")
     if column.edits:
         steps += [f"for old, new in {list(column.edits)!r}:", "    text = text.str.replace(old, new, regex=True)"]
     if column.kind == "number":
@@ -79,4 +83,4 @@ def _conversion(column: CsvColumn, cells: str) -> tuple[str, ...]:
         value = "text.str.lower().map({'true': True, 'false': False})"
     else:
         value = "text.str.strip()" if column.edits else "text"
-    return (*steps, f"{cells} = {value}")
+    return (*steps, f"{cells} = {cells}.map({value})")

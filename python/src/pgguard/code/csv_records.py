@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -83,12 +84,16 @@ class Records:
             record = self[np.searchsorted(self.ends, start)]
             raise UnreadableCsv(f"{record} has a quote that is not closed; correct the line")
 
-    def matching(self, pattern: bytes) -> Mask:
-        """Which records are wholly this regular expression."""
-        found = [match.start() + 1 for match in re.finditer(rb"\n(?:%s)(?=\n)" % pattern, self.data)]
-        if re.match(rb"(?:%s)\n" % pattern, self.data):
-            found.append(0)
-        return np.isin(self.starts, found)
+    def matching(self, pattern: bytes, edges: bytes) -> Mask:
+        """Which records are wholly this regular expression. They must begin and end with one of the `edges`."""
+        is_edge = np.isin(np.arange(256), list(edges))
+        found: Mask = is_edge[self._bytes[self.starts]] & is_edge[self._bytes[self.ends - 1]]
+        matches = map(re.compile(pattern).fullmatch, repeat(self.data), self.starts[found], self.ends[found])
+        found[found] = list(map(bool, matches))
+        return found
+
+    def has_spaces_before_cells(self) -> bool:
+        return _SPACE in self._bytes[self.starts] or _SPACE in self._bytes[1:][self._separators]
 
     def overflowing(self, rows: Positions, width: int) -> Iterator[Record]:
         """Those of the rows that have text beyond `width` cells."""

@@ -81,6 +81,7 @@ class Survey:
     has_booleans: bool = False
     word: Cell | None = None
     word_codes: list[int] = field(default_factory=list)
+    number_codes: list[int] = field(default_factory=list)
     words: int = 0  # Cells, as are the next two.
     near_values: int = 0
     values: int = 0
@@ -130,6 +131,7 @@ def survey_of(forms: Forms, column: int, records: Records, rows: Positions, kept
             continue
         if number := as_number(text):
             survey.numbers[number] = survey.numbers.get(number) or first_cell(code)
+            survey.number_codes.append(code)
         elif day := as_date(text):
             survey.dates[day] = survey.dates.get(day) or first_cell(code)
         elif is_missing(text):

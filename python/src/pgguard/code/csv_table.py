@@ -71,7 +71,9 @@ class CsvTable:
 
 
 def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvTable:
-    filled = np.flatnonzero(~records.matching(rb'(?:[ \t%s]|""|\xc2\xa0)*+' % re.escape(records.separator.encode())))
+    separator = records.separator.encode()
+    is_blank = records.matching(rb'(?:[ \t%s]|""|\xc2\xa0)*+' % re.escape(separator), b'\n \t"\xc2\xa0' + separator)
+    filled = np.flatnonzero(~is_blank)
     if not len(filled):
         raise UnreadableCsv("the file is empty")
     for line in {options.header_row or None, *options.keep_rows, *options.skip_rows} - {None}:
@@ -99,7 +101,9 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
     table.note(filled[unwanted], "skipped as told")
     if header and width > 1:
         spelling = records.data[records.starts[header.position] : records.ends[header.position]]
-        table.skip(rows[records.matching(re.escape(spelling))[rows]], "repeats of the header")
+        table.skip(
+            rows[records.matching(re.escape(spelling), spelling[:1] + spelling[-1:])[rows]], "repeats of the header"
+        )
     below = [record for record in sample[start:] if record.cells != first.cells]
     table.skip([below[0].position] if header and _is_units_row(below[:3]) else [], "the columns' units")
     _skip_footers(table)

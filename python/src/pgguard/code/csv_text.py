@@ -58,7 +58,7 @@ def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n \x00'):
         raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")
-    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD) + 1 or None]))
+    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD // 8) + 1 or None]))
     records.check_quotes()
     # pandas miscounts the rows that it skips if they have line breaks inside, and keeps a CR in a cell.
     is_plain = not has_bare_returns and not (has_returns and records.spans_lines())
@@ -90,7 +90,7 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
 def _find_separator(head: bytes) -> str:
     """The one that splits the most records into the same number of cells."""
     scores = {}
-    for separator in _SEPARATORS:
+    for separator in filter(lambda each: each.encode() in head, _SEPARATORS):
         records = Records(head, separator)
         sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:200]]
         widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)

@@ -46,7 +46,7 @@ class _Ledger:
     def __init__(self, amounts: NDArray[np.float64], labelled: Mask) -> None:
         self._amounts, self._labelled = amounts, labelled
         self._sums, self._terms = np.cumsum(amounts, axis=0), np.cumsum(amounts != 0, axis=0, dtype=np.int32)
-        self._noise = 1e-12 * np.abs(amounts).sum(axis=0)
+        self._noise = 1e-12 * np.maximum(self._sums.max(axis=0), -self._sums.min(axis=0))
 
     def search(self, odd: Mask) -> dict[int, _Sum]:
         """Among small numbers some rows add up by chance. Subtotals are a habit, and run on to the table's end."""
@@ -119,7 +119,9 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
     is_label_common = labelled.sum() > 2 * len(found) + 2
 
     # What does not add up is never sure by its label, unless it cannot be data.
-    points = labelled.astype(np.int8) + bare - detailed + (odd & (2 * odd[labelled].sum() > labelled.sum()))
+    points: NDArray[np.int8] = (
+        labelled.astype(np.int8) + bare - detailed + (odd & (2 * odd[labelled].sum() > labelled.sum()))
+    )
     points[-1] += not detailed[-1]
     points = np.minimum(points, DOUBTFUL) * labelled
     if nameless[-1] and nameless.sum() == 1 and len(odd) > 2:
