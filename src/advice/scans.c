@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -22,6 +23,7 @@ typedef struct Candidate
 {
 	const Narrowing *column;
 	ScanFilter filter;
+	bool lacks_leader; /* the first column of its index is not held to a value */
 	Outcome outcome;
 	const char *example; /* ends the fix; may be empty */
 } Candidate;
@@ -91,6 +93,16 @@ try_dates(const Refused *refused, const TableScans *scans, Candidate *candidate,
 		shows_dates ? describe_dates(&dates) : "", length, period_condition(name, fit.example));
 }
 
+/* An index on an array, a range, a jsonb or the like is for operators other than "=". */
+static bool
+is_found_by_equality(Oid type)
+{
+	TYPCATEGORY category = TypeCategory(type);
+
+	return category != TYPCATEGORY_ARRAY && category != TYPCATEGORY_RANGE &&
+		   (category != TYPCATEGORY_USER || getBaseType(type) == UUIDOID);
+}
+
 static void
 try_candidate(const Refused *refused, const TableScans *scans, Candidate *candidate)
 {
@@ -98,17 +110,28 @@ try_candidate(const Refused *refused, const TableScans *scans, Candidate *candid
 	bool is_repeated = is_read_repeatedly(refused->trials, column->relid);
 
 	/* A trial gives each use the same filter, but these may ask for periods of their own. */
-	const Trials *trials =
-		is_repeated && candidate->filter.use != USE_NONE ? NULL : refused->trials;
+	bool may_differ = is_repeated && candidate->filter.use != USE_NONE;
+	const Trials *trials = may_differ ? NULL : refused->trials;
 
 	candidate->example = "";
-	if (is_date_type(column->type))
+
+	/* A trial would contradict the filter that is there, and so cost nothing. */
+	if (candidate->filter.is_pinned)
+		candidate->outcome = OUTCOME_TOO_COSTLY;
+	else if (is_date_type(column->type))
 		try_dates(refused, scans, candidate, trials);
-	else if (trials)
+	else if (trials && is_found_by_equality(column->type))
 		candidate->outcome = try_value(trials, column, typical_value(scans->parts, column),
 									   candidate->filter.replaced);
+
+	/* The agent would take its LIKE '%x' or its <> for the filter that is asked for. */
+	if (candidate->filter.use == USE_BARE && !is_date_type(column->type) &&
+		candidate->outcome == OUTCOME_FITS)
+		candidate->example = " with =";
 	if (is_repeated)
-		candidate->example = psprintf(" wherever the query reads it%s", candidate->example);
+		candidate->example =
+			psprintf(" wherever the query reads it%s%s",
+					 may_differ ? ", each time with its own values" : "", candidate->example);
 }
 
 /* Whether the query's own filter on the column is what went wrong. */
@@ -117,6 +140,15 @@ is_to_blame(const Candidate *candidate)
 {
 	return candidate->filter.use != USE_NONE &&
 		   (candidate->filter.use != USE_BARE || is_date_type(candidate->column->type));
+}
+
+static ScanFilter
+filter_on(const Refused *refused, const TableScans *scans, const char *stored)
+{
+	AttrNumber number = get_attnum(scans->biggest_relid, stored);
+
+	return find_scan_filter(scans->biggest, number, get_atttype(scans->biggest_relid, number),
+							refused->written, refused->trials != NULL);
 }
 
 /* A Candidate for each of the Narrowings, with those that are to blame first. */
@@ -133,9 +165,8 @@ candidates_among(const Refused *refused, const TableScans *scans, List *columns)
 		Candidate *candidate = palloc(sizeof(Candidate));
 
 		*candidate =
-			(Candidate){column, find_scan_filter(scans->biggest,
-												 get_attnum(scans->biggest_relid, column->stored),
-												 refused->trials != NULL)};
+			(Candidate){column, filter_on(refused, scans, column->stored),
+						column->leader && !filter_on(refused, scans, column->leader).is_pinned};
 		if (is_to_blame(candidate))
 			blamed = lappend(blamed, candidate);
 		else
@@ -157,7 +188,8 @@ choose_candidate(const Refused *refused, const TableScans *scans, List *candidat
 		try_candidate(refused, scans, candidate);
 		if (candidate->outcome == OUTCOME_FITS ||
 			(candidate->outcome == OUTCOME_UNTRIED &&
-			 (!candidate->column->is_fenced || is_to_blame(candidate))))
+			 ((!candidate->column->is_fenced && !candidate->lacks_leader) ||
+			  is_to_blame(candidate))))
 			return candidate;
 	}
 	return NULL;
@@ -187,28 +219,41 @@ filter_for_view(const Refused *refused, const TableScans *scans, Oid view)
 					quote_identifier(chosen->column->column));
 }
 
+/* How the bare column is to be compared, where a filter has it inside an expression. */
+static const char *
+manner_of_comparison(const Candidate *candidate)
+{
+	if (!is_all_time(candidate->filter.equivalent))
+		return "with a range";
+
+	/* No range stands for a day of the week, and 'ana' is not the value that lower() made it. */
+	return is_date_type(candidate->column->type)
+			   ? "with a range, and keep that filter unless the range selects the same rows"
+			   : "with values that select the same rows";
+}
+
 static PlanAdvice
 advise_filter(const Candidate *candidate)
 {
 	const Narrowing *column = candidate->column;
 	const char *name = relation_display_name(column->relid);
-	const char *range = is_date_type(column->type) ? " with a range" : "";
+	const char *manner = manner_of_comparison(candidate);
 
 	switch (is_to_blame(candidate) ? candidate->filter.use : USE_NONE)
 	{
 		case USE_WRAPPED:
-			return (PlanAdvice){name,
-								psprintf(", because the filter on %s wraps the %s in a cast or "
-										 "function, so every row is read",
-										 name, column_phrase(column)),
-								psprintf("compare the bare column%s%s", range, candidate->example)};
+			return (PlanAdvice){
+				name,
+				psprintf(", because the filter on %s wraps the %s in a cast or "
+						 "function, so every row is read",
+						 name, column_phrase(column)),
+				psprintf("compare the bare column %s%s", manner, candidate->example)};
 		case USE_COMPUTED:
 			return (PlanAdvice){
 				name,
 				psprintf(", because the filter on %s is on a computed column, so every row is read",
 						 name),
-				psprintf("instead compare its %s%s%s", column_phrase(column), range,
-						 candidate->example)};
+				psprintf("compare its %s %s%s", column_phrase(column), manner, candidate->example)};
 		case USE_BARE:
 			return (PlanAdvice){
 				name, psprintf(", because the period that it reads from %s is too long", name),
@@ -221,10 +266,35 @@ advise_filter(const Candidate *candidate)
 						psprintf("filter on its %s%s", column_phrase(column), candidate->example)};
 }
 
-/* For when a filter on the column has been tried, and was not enough. */
+/* A fix that filters on two columns of one index, neither of which is held to a value; or NULL. */
 static const char *
-advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
+filter_on_pair(List *candidates)
 {
+	ListCell *a;
+	ListCell *b;
+
+	foreach(a, candidates)
+		foreach(b, candidates)
+		{
+			const Candidate *first = lfirst(a);
+			const Candidate *later = lfirst(b);
+
+			if (later->lacks_leader && strcmp(later->column->leader, first->column->stored) == 0 &&
+				!later->column->is_fenced && !later->filter.is_pinned)
+				return psprintf(
+					"hold %s to one value and filter on the bare column %s, which follows it in an index",
+					quote_identifier(first->column->column),
+					quote_identifier(later->column->column));
+		}
+	return NULL;
+}
+
+/* For when a filter on each of the Candidates has been tried, and was not enough. */
+static const char *
+advise_beyond(const Refused *refused, List *tables, List *candidates)
+{
+	const Narrowing *tried = ((Candidate *) linitial(candidates))->column;
+	const char *pair = filter_on_pair(candidates);
 	const TableScans *next = list_length(tables) > 1 ? lsecond(tables) : NULL;
 	Oid through = next ? named_relation_over(next->table, refused->named) : InvalidOid;
 	List *columns =
@@ -236,6 +306,8 @@ advise_beyond(const Refused *refused, List *tables, const Narrowing *tried)
 		next->cost > ((TableScans *) linitial(tables))->cost / 10)
 		other_way = psprintf("filter both on that and on the %s of %s",
 							 column_phrase(linitial(columns)), relation_display_name(through));
+	else if (pair)
+		other_way = pair;
 	return psprintf("no filter on its %s is enough by itself, so %s", column_phrase(tried),
 					other_way);
 }
@@ -264,9 +336,10 @@ advise_on_scans(const Refused *refused, List *tables, Cost notable)
 	advice.object = relation_display_name(through);
 	advice.cause = psprintf(", because it reads too much of %s", advice.object);
 	if (chosen && chosen->outcome == OUTCOME_TOO_COSTLY)
-		advice.fix = advise_beyond(refused, tables, chosen->column);
+		advice.fix = advise_beyond(refused, tables, candidates);
 	else
-		advice.fix = "no index can narrow that scan, so use a smaller or summary relation, or take "
-					 "a few rows without sorting or aggregating";
+		advice.fix =
+			"no plain index can narrow that scan, so use a smaller or summary relation, or take "
+			"a few rows without sorting or aggregating";
 	return advice;
 }

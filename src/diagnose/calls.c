@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
@@ -39,7 +40,7 @@ can_be_offered(const Survey *survey, Oid function)
 }
 
 /* Gives the site a call of the same function in the right schema, if there is one. */
-static bool
+static void
 repair_schema(Survey *survey, Site *site)
 {
 	const char *text = survey->inference.mistake->text;
@@ -78,7 +79,6 @@ repair_schema(Survey *survey, Site *site)
 	else
 		site->node = (Node *) call;
 	judge_site(&survey->inference, site);
-	return OidIsValid(found);
 }
 
 static bool
@@ -174,8 +174,6 @@ convert_arguments(Survey *survey, Site *site)
 		if (remedy && remedy->remark)
 			remark = remedy->remark;
 	}
-	if (call->agg_distinct && call->agg_order)
-		remark = "and the same cast in its ORDER BY";
 	return best && rewrite_operands(survey, site, templates, remark);
 }
 
@@ -185,6 +183,7 @@ list_signatures(const Survey *survey, const Site *site)
 {
 	List *name = ((FuncCall *) site->node)->funcname;
 	List *signatures = NIL;
+	bool has_too_many = true;
 
 	for (FuncCandidateList candidate = call_candidates(name, -1); candidate;
 		 candidate = candidate->next)
@@ -197,21 +196,60 @@ list_signatures(const Survey *survey, const Site *site)
 				is_taken_as(((Operand *) list_nth(site->operands, i))->type, candidate->args[i]);
 		if (is_like && can_be_offered(survey, candidate->oid))
 			signatures = lcons(format_procedure(candidate->oid), signatures);
+		has_too_many &= candidate->nargs < list_length(site->operands);
 	}
 	if (!signatures)
 		return NULL;
-	return psprintf("change the number of arguments to fit %s",
-					join_words(list_truncate(signatures, MAX_SIGNATURES), "or", 300));
+	return psprintf("change the number of arguments to fit %s%s",
+					join_words(list_truncate(signatures, MAX_SIGNATURES), "or", 300),
+					has_too_many ? ", and get the effect of any that you drop in another way" : "");
+}
+
+/* In string_agg(x ORDER BY y, ', ') the separator has become a sort key. */
+static const char *
+fix_for_late_separator(const Site *site)
+{
+	const FuncCall *call = (FuncCall *) site->node;
+
+	if (strcmp(site->name, "string_agg") != 0 || list_length(call->args) != 1 || !call->agg_order ||
+		!string_in(llast_node(SortBy, call->agg_order)->node))
+		return NULL;
+	return "put the separator before ORDER BY, as in string_agg(x::text, ', ' ORDER BY y)";
+}
+
+/* Whether the database has its own function of this name, which the model then meant. */
+static bool
+is_defined_here(const Survey *survey, const FuncCall *call)
+{
+	for (FuncCandidateList candidate = call_candidates(call->funcname, -1); candidate;
+		 candidate = candidate->next)
+		if (candidate->oid >= FirstNormalObjectId && can_be_offered(survey, candidate->oid))
+			return true;
+	return false;
+}
+
+/* Other dialects take text for a date, and a habit's form may not. */
+static bool
+advise_on_habit(Survey *survey, const Site *site)
+{
+	const char *fix = habit_fix_for_call((FuncCall *) site->node);
+	ListCell *cell;
+
+	if (is_defined_here(survey, (FuncCall *) site->node) || !add_advice(survey, fix))
+		return false;
+	foreach(cell, needs_typed_date(fix) ? site->operands : NIL)
+		if (has_any_word(words_for_operand(&survey->inference, lfirst(cell)),
+						 "text day_string time_string"))
+			return add_advice(survey, "a date that is text or in quotes then needs ::timestamp");
+	return true;
 }
 
 bool
 repair_call(Survey *survey, Site *site)
 {
-	const FuncCall *call = (FuncCall *) site->node;
-	bool is_moved = repair_schema(survey, site);
-
-	if (!site->is_wrong || apply_remedy(survey, site) ||
-		(!is_moved && add_advice(survey, habit_fix_for_call(call))) ||
+	repair_schema(survey, site);
+	if (!site->is_wrong || add_advice(survey, fix_for_late_separator(site)) ||
+		apply_remedy(survey, site) || advise_on_habit(survey, site) ||
 		convert_arguments(survey, site))
 		return true;
 	return !call_candidates(((FuncCall *) site->node)->funcname, list_length(site->operands)) &&

@@ -11,6 +11,7 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
@@ -54,10 +55,13 @@ class_of(Oid relid)
 	return tuple ? (Form_pg_class) GETSTRUCT(tuple) : NULL;
 }
 
+/* Cut short once there are too many for any caller, as merging lists takes quadratic time. */
 static List *
 children_of(Form_pg_class class)
 {
-	return class->relhassubclass ? find_inheritance_children(class->oid, NoLock) : NIL;
+	return class->relhassubclass
+			   ? list_truncate(find_inheritance_children(class->oid, NoLock), MAX_TABLES + 1)
+			   : NIL;
 }
 
 /* InvalidAttrNumber stands for any column. */
@@ -75,6 +79,14 @@ is_granted(const Layer *layer, AttrNumber column)
 			   ACLCHECK_OK;
 	return pg_attribute_aclcheck_ext(layer->relid, column, layer->reader, ACL_SELECT,
 									 &is_missing) == ACLCHECK_OK;
+}
+
+static bool
+may_use_schema(Oid role, Oid schema)
+{
+	return DatumGetBool(DirectFunctionCall3(has_schema_privilege_id_id, ObjectIdGetDatum(role),
+											ObjectIdGetDatum(schema),
+											CStringGetTextDatum("USAGE")));
 }
 
 /* The relation of which the query gives one row for each; else NULL. */
@@ -165,6 +177,10 @@ collect_tables(Statistics *statistics, Oid root, bool with_children)
 			(next > 0 && is_denied_child(statistics, class->oid)))
 			return false;
 
+		/* A query passes over another session's temporary child. */
+		if (class->relpersistence == RELPERSISTENCE_TEMP && !isTempNamespace(class->relnamespace))
+			continue;
+
 		/* TRUNCATE resets this number, but leaves the columns' statistics. */
 		if (class->reltuples > 0 &&
 			(class->relkind == RELKIND_RELATION || class->relkind == RELKIND_MATVIEW))
@@ -195,6 +211,10 @@ visible_statistics(Policy *policy, Oid relid)
 		*layer = (Layer){relid, reader};
 		statistics->layers = lappend(statistics->layers, layer);
 		if (!class || !is_granted(layer, InvalidAttrNumber))
+			return NULL;
+
+		/* A view has its relations by OID, and needs no privilege on their schemas. */
+		if (layer == linitial(statistics->layers) && !may_use_schema(role, class->relnamespace))
 			return NULL;
 		if (class->relkind != RELKIND_VIEW)
 			return collect_tables(statistics, relid, with_children) && statistics->tables
