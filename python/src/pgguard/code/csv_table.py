@@ -42,7 +42,11 @@ class CsvTable:
             self.rows = self.rows[~np.isin(self.rows, skipped)]
             self.note(skipped, f"skipped {why}")
         if not len(self.rows):
-            raise UnreadableCsv(f"there are no rows below {self.header or 'the titles'}")
+            raise UnreadableCsv(
+                f"there are no rows below {self.header}; give --no-header if that is data"
+                if self.header
+                else "no row is left"
+            )
 
     def doubt(self, positions: Positions | list[int], what: str) -> None:
         """For rows that may or may not be data."""
