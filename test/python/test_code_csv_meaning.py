@@ -144,6 +144,7 @@ def test_spellings_of_money(cells, values):
         "a,n | x,1.500 | y,800",
         "a,n | 2.5,R$ 1.500",
         "a,n | x,2.5 | y,2.50",
+        "a;n | x;1.500 | y;2.300 | Total;3.800",
     ],
 )
 def test_a_separator_that_the_file_leaves_open_needs_an_option(text):
@@ -178,7 +179,7 @@ def test_a_month_is_its_first_day():
 
 
 def test_times_in_several_zones_stay_on_their_own_days():
-    text = lines("at | 2024-01-31T22:30:00-03:00 | 2024-02-01 00:30+05:30 | 2024-01-31T23:00:00.5Z | 2024-01-30")
+    text = lines("at | 2024-01-31T22:30:00-03:00 | 2024-02-01 00:30 +0530 | 2024-01-31T23:00:00.5Z | 2024-01-30")
     assert read(text)["at"].dt.day.tolist() == [31, 1, 31, 30]
 
 
@@ -201,6 +202,7 @@ def test_equal_text_has_one_form():
         ("a,n | x,31/02/2024 | y,15/03/2024", "stays text, as '31/02/2024'"),
         ("a,n | x,2024-01 | y,2024-02", "stays text"),
         ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
+        ("a,n | x,24-01-15 | y,24-01-16", "last two digits of the date '24-01-1"),
         ("a,n | x,$5 | y,€5", "has another unit"),
         ("Ana,Recife | Rui,Natal", "took for the header what may be data"),
         ("Ana,5,n | Rui,6,7 | Eva,8,1", "took for the header what may be data"),

@@ -57,7 +57,7 @@ class Number(NamedTuple):
 
 
 def as_number(text: str) -> Number | None:
-    return _number_of_shape(_INNER_ZEROS.sub("1", text)) if len(text) < 50 else None
+    return _number_of_shape(_INNER_ZEROS.sub("1", text)) if len(text) < 50 and "\n" not in text else None
 
 
 @lru_cache(maxsize=2**14)
@@ -99,7 +99,7 @@ class Date(NamedTuple):
 
 ISO = "ISO8601"
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(Z|[-+]\d\d(?::?\d\d)?)?)?", re.ASCII)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(Z| ?[-+]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _TIME = re.compile(r"(,? |T| às | at )(\d\d?):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", re.ASCII)
@@ -129,7 +129,7 @@ def as_date(text: str) -> Date | None:
         return None
     if match := _ISO.fullmatch(text):
         try:
-            datetime.fromisoformat(text)
+            datetime.fromisoformat(re.sub(" (?=[-+])", "", text))
         except ValueError:
             return None
         return Date(ISO, ISO, zone=match[1] or "")
@@ -150,9 +150,9 @@ def _day(text: str) -> Date | None:
         first, mark, second, year = match.groups()
         if mark == "." and len(year) == 2 and len(text) < 8:  # A version, like 1.2.10.
             return None
-        end, full_year = ("%Y", year) if len(year) == 4 else ("%y", "20" + year)
-        dmy = mark.join(("%d", "%m", end)) if _exists(full_year, second, first) else None
-        mdy = mark.join(("%m", "%d", end)) if _exists(full_year, first, second) else None
+        end = "%Y" if len(year) == 4 else "%y"
+        dmy = mark.join(("%d", "%m", end)) if _exists(year, second, first) else None
+        mdy = mark.join(("%m", "%d", end)) if _exists(year, first, second) else None
         return Date(dmy, mdy, bool(dmy and mdy) and int(first) != int(second)) if dmy or mdy else None
     if (match := _YEAR_FIRST.fullmatch(text)) and _exists(match[1], match[3], match[4]):
         pattern = match[2].join(("%Y", "%m", "%d"))
@@ -162,18 +162,15 @@ def _day(text: str) -> Date | None:
         return None
     parts = match.groupdict()
     for part in sorted(parts, key=match.start, reverse=True):
-        text = (
-            text[: match.start(part)]
-            + ("%Y" if len(parts[part]) == 4 and part == "y" else f"%{part}")
-            + text[match.end(part) :]
-        )
-    exists = _exists(parts["y"].rjust(3, "0").rjust(4, "2"), str(month), parts.get("d", "1"))
+        code = "%Y" if part == "y" and len(parts["y"]) == 4 else f"%{part}"
+        text = text[: match.start(part)] + code + text[match.end(part) :]
+    exists = _exists(parts["y"], str(month), parts.get("d", "1"))
     return Date(text, text, month=(match["m"].lower(), month)) if exists else None
 
 
 def _exists(year: str, month: str, day: str) -> bool:
     try:
-        date(int(year), int(month), int(day))
+        date(int(year if len(year) == 4 else "20" + year), int(month), int(day))
     except ValueError:
         return False
     return True

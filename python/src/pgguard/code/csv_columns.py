@@ -10,7 +10,7 @@ from pgguard.code.csv_survey import INVISIBLE, Cell, Kind, Survey
 from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
 _DECIMAL_OPTION = "--decimal . or --decimal ,"
-_ZONE = r"(:\d\d(?:\.\d+)?)(?:Z|[-+]\d\d:?\d*)$"
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*)$"
 _CODE_NAME = re.compile(r"\b(account|conta|code|c[oó]d(igo)?|id|item|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)\b", re.I)
 
 
@@ -83,22 +83,16 @@ class Typist:
         edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
         if any(number.negated for number in numbers):
             edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
-        edits += [(f"[^-+0-9eE{mark or '.'}\n]+", "")] * (decorated or grouped) + [(",", ".")] * (mark == ",")
-        self._notes += [f"dropped the sign {unit} from the numbers"] * bool(unit)
-        self._notes += ["read a credit (C) as positive, and a debit (D) as negative"] * any(n.side for n in numbers)
-        return CsvColumn(
-            name,
-            "number",
-            survey.padded,
-            tuple(survey.missing),
-            False,
-            tuple(edits),
-            mark,
-            grouped,
-            decorated,
-            unit,
-            notes=tuple(self._notes),
-        )
+        if decorated or grouped:
+            edits.append((f"[^-+0-9eE{mark or '.'}\n]+", ""))
+        if mark == ",":
+            edits.append((",", "."))
+        if unit:
+            self._notes.append(f"dropped the sign {unit} from the numbers")
+        if any(number.side for number in numbers):
+            self._notes.append("read a credit (C) as positive, and a debit (D) as negative")
+        column = self._typed(name, "number", survey, edits)
+        return replace(column, decimal=mark, grouped=grouped, decorated=decorated, unit=unit)
 
     def _decimal_mark(self, name: str, survey: Survey, unit: str) -> str:
         own = survey.decimal_evidence()
@@ -158,17 +152,13 @@ class Typist:
         if len({day.zone for day in survey.dates}) > 1:
             edits.append((_ZONE, r"\1"))
             self._notes.append("the time zones differ, so each time is the local one, without its zone")
-        self._notes += ["read two-digit years as 1969 to 2068"] * any("%y" in pattern for pattern in formats)
-        return CsvColumn(
-            name,
-            "date",
-            survey.padded,
-            tuple(survey.missing),
-            not survey.is_normal,
-            tuple(edits),
-            formats=tuple(formats),
-            notes=tuple(self._notes),
-        )
+        if short := [cell for pattern, cell in formats.items() if "%y" in pattern]:
+            self._notes.append(f"read the last two digits of the date {short[0]} as a year from 1969 to 2068")
+        column = self._typed(name, "date", survey, edits)
+        return replace(column, normalized=not survey.is_normal, formats=tuple(formats))
+
+    def _typed(self, name: str, kind: Kind, survey: Survey, edits: list[tuple[str, str]]) -> CsvColumn:
+        return CsvColumn(name, kind, survey.padded, tuple(survey.missing), edits=tuple(edits), notes=tuple(self._notes))
 
     @property
     def _others(self) -> Sequence[Survey]:

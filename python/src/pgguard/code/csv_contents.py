@@ -1,7 +1,7 @@
 """What a table holds: its columns with their types, and the totals among its rows."""
 
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,8 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
     typist = Typist(surveys, None if source.is_sheet else records.separator, table.options)
     amounts = {}
     for at, name in names.items():
-        # What is ambiguous is reported below, if the column proves to be of numbers.
-        with suppress(UnreadableCsv):
+        # Among words, what is ambiguous is reported below, if the column proves to be of numbers.
+        with suppress(UnreadableCsv) if surveys[at].word else nullcontext():
             if surveys[at].is_mostly_amounts and name not in table.options.text_columns:
                 amounts[at] = typist.number(name, surveys[at])
     amounts = {at: column for at, column in amounts.items() if column.kind == "number"}
@@ -60,7 +60,9 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
     for at, name in names.items():
         twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and _may_be_codes(surveys[at]) else []
         columns[at] = column = typist.column(name, surveys[at], amounts.get(at), twins)
-        remarks = [*column.notes, *[f"read {', '.join(map(shown, column.missing))} as missing"] * bool(column.missing)]
+        remarks = [*column.notes]
+        if column.missing:
+            remarks.append(f"read {', '.join(map(shown, column.missing))} as missing")
         if at == min(names) and column.kind == "text" and filled[at][0] and filled[at][kept].mean() <= 2 / 3:
             remarks.append("it is often empty, so each of its values may stand for the rows below it too")
         table.notes += [f"column {shown(name)}: {remark}" for remark in remarks]
@@ -101,7 +103,7 @@ def _numbers(cells: Any, column: CsvColumn, is_number: Mask) -> Any:
     if cells.dtype != object:
         return cells.to_numpy()
     texts = cells.to_numpy()[is_number].tolist()
-    text = "\0".join(map(str.strip, texts) if column.padded else texts).replace("\n", " ").replace("\0", "\n")
+    text = "\n".join(map(str.strip, texts) if column.padded else texts)
     for pattern, replacement in column.edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     numbers = np.full(len(cells), np.nan)
@@ -115,11 +117,8 @@ def _signs(
     count = len(table.rows)
     apart = np.diff(table.rows, prepend=table.rows[0]) > 1
     labels, words = np.zeros(count, np.uint8), np.zeros(count, np.int16)
-    has_gap, lacks_amount, is_foreign = (
-        apart & (2 * apart.sum() < count - 1),
-        np.zeros(count, bool),
-        np.zeros(count, bool),
-    )
+    has_gap = apart & (2 * apart.sum() < count - 1)
+    lacks_amount, is_foreign = np.zeros((2, count), bool)
     amounts = np.zeros((count, len(values)), order="F")
     for at, (each, is_filled, survey) in enumerate(zip(forms, filled, surveys, strict=True)):
         gaps = ~is_filled & (2 * is_filled.sum() > count)

@@ -45,7 +45,8 @@ def write_read_code(variable: str, name: str, arguments: list[str], columns: lis
         arguments.append("decimal=','")
     if any(column.grouped for column in direct):
         arguments.append("thousands='.'" if decimal == "," else "thousands=','")
-    if texts := [column for column in columns if column.kind in ("text", "date") or column in converted]:
+    # pandas 2 turns dates into nanoseconds if they have a dtype too.
+    if texts := [column for column in columns if column.kind == "text" or column in converted]:
         types = ", ".join(f"{column.name!r}: str" for column in texts)
         arguments.append("dtype=str" if texts == columns else f"dtype={{{types}}}")
     if formats := {column.name: column.formats[0] for column in direct if column.kind == "date"}:

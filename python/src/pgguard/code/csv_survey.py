@@ -47,7 +47,7 @@ class Forms(NamedTuple):
     def without_minutes(self) -> "Forms":
         """Times that differ only in their minutes and seconds have one form."""
         joined = re.sub(r":(?<![-+]\d\d:)[0-5]\d", ":00", "\0".join(self.texts))
-        merged = Forms.of(np.array(re.sub(r":00\.\d{1,6}", ":00.0", joined).split("\0"), object))
+        merged = Forms.of(np.array(re.sub(r":00\.\d{1,9}", ":00.0", joined).split("\0"), object))
         return Forms(merged.codes[self.codes], merged.texts)
 
 
