@@ -190,6 +190,11 @@ def test_refuses_a_wrong_option(option):
         inspect(CLEAN, **{option: "nonsense"})
 
 
+def test_a_digit_is_no_separator():
+    with pytest.raises(UnreadableCsv, match="--separator takes"):
+        inspect("a1b\nx15\n", separator="1")
+
+
 @pytest.mark.parametrize(
     ("limits", "megabytes", "key"),
     [(Limits(), 256, "input"), (Limits(input=2**20), 1, "input"), (Limits(memory=2**29), 64, "memory")],
@@ -221,7 +226,7 @@ def test_description():
 def test_names_and_cells_stay_short_text():
     name = "x'}); raise SystemExit #\\"
     content = f'{name},{"n" * 5000}\n$1,"one\n```\n{"y" * 5000}"\n'
-    assert read(content).to_dict("list") == {name: [1], "n" * 77 + "...": ["one\n```\n" + "y" * 5000]}
+    assert read(content).to_dict("list") == {name: [1], "n" * 52 + "..." + "n" * 25: ["one\n```\n" + "y" * 5000]}
     description = inspect(content).description
     assert len(description) < 2000
     assert description.splitlines().count("```") == 1

@@ -64,6 +64,21 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("what,n | Opening balance,100 | a,-30 | b,5 | Balance,75 | c,10 | Closing balance,85", -15),
         ("what,n | Closing balance,75 | b,5 | a,-30 | Opening balance,100", -25),
         ("day,what,saldo,n | 31/12/23,SALDO ANTERIOR,100, | 15/01/24,a,70,-30 | 16/01/24,b,75,5", -25),
+        (
+            "what,n | Beginning balance as of 03/01/2024,1000 | a,500.25 | Ending balance as of 03/31/2024,1500.25",
+            500.25,
+        ),
+        ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
+        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,6", 18),
+        ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
+        ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
+        ("shop,n | A,10 | B,20 | C,45 | Total,75 | Média,25 | Max,45", 75),
+        ("day,n | 2024-01-15,10 | 2024-01-16,20 | Average,15", 30),
+        ("what,n | Saldo em conta,100 | a,-30 | b,5 | Saldo em conta,75", -25),
+        ("sex,n | Total,5 | Total,5 | Total,7", 17),
+        ("shop,n,m | a,1,1.0e308 | b,5,1.0e308 | c,2,1.0e308", 8),
+        ("rating,n | Good,10 | Average,20 | Poor,5", 35),
+        ("item,n | a,9.99 | b,9.99 | c,9.99 | d,9.99 | e,9.99", 49.95),
         ("film,year,n | Ghost,1990,7 | Total Recall,1990,8 | Heat,1995,9", 24),
         ("shop,n | A,10 | B,20 | C,30", 60),
         ("shop,n | A,1 | B,1 | C,2 | D,4 | E,9", 17),
@@ -71,7 +86,7 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
     ],
 )
 def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
-    assert read(lines(text))["n"].sum() == total
+    assert read(lines(text))["n"].sum() == pytest.approx(total)
 
 
 @pytest.mark.parametrize(
@@ -82,6 +97,9 @@ def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
         ("shop,n | A,10 | B,20 | C,30 | D,60", 5, 120, 60),
         ("shop,n | A,125 | B,250 | Rest,375", 4, 750, 375),
         ("what,n | Saldo anterior,100 | a,-30 | b,5", 2, 75, -25),
+        ("shop,n | A,10 | B,20 | Valor total das vendas,35", 4, 65, 30),
+        ("land,n | Brasil,10000 | A,3333 | B,3333 | C,3333", 2, 19999, 9999),
+        ("what,n | a,110 | b,205 | Total income,315 | Net,290", 5, 605, 315),
         ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
     ],
 )
@@ -156,6 +174,17 @@ def test_a_currency_in_the_header_counts():
     assert read(lines("a,Preço (R$) | x,1.500 | y,2.300")).iloc[:, 1].tolist() == [1500, 2300]
 
 
+def test_without_a_header_a_sparse_first_row_is_data():
+    assert read(lines("Ana,, | Rui,1,3 | Eva,5,9"), header_row=0)["column_1"].tolist() == ["Ana", "Rui", "Eva"]
+
+
+def test_long_questions_keep_their_ends():
+    question = "How would you rate each of the following things about your last visit to any one of our shops?"
+    price, staff = read(f"{question} [Price],{question} [Staff]\n4,5\n")
+    assert price.endswith("[Price]")
+    assert staff.endswith("[Staff]")
+
+
 def test_a_column_can_be_told_to_stay_text():
     assert read(lines("a,n | 1.1,5 | 1.10,7"), text_columns=["a"])["a"].tolist() == ["1.1", "1.10"]
 
@@ -208,6 +237,9 @@ def test_equal_text_has_one_form():
         ("Ana,5,n | Rui,6,7 | Eva,8,1", "took for the header what may be data"),
         ("a,n | x,1.250 | y,2.375", "with the decimal mark '.'"),
         ("a,n | A,10 | B,20 | C,30", "could be a total"),
+        ("id,zone,n | a,N,1 | b,,5 | c,,2 | d,S,4", "column 'zone': it is often empty"),
+        ("a,b,c,d,e,f,g | $1,$1,$1,$1,$1,$1,$1", "column 'a', 'b', 'c', 'd', 'e' and 2 more: dropped the sign $"),
+        ("a,n | A,10 | B,20 | Média,15", "could be a total"),
         ("zone,shop,n | N,a,1 | ,b,5 | ,c,2 | S,d,4 | ,e,9", "may stand for the rows below"),
     ],
 )

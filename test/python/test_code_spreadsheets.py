@@ -23,7 +23,7 @@ SALES = [
     [],
     ["Loja", "Dia", "Peso", "Valor", "Texto"],
     ["Belém", date(2024, 2, 1), 1.234, 1500, "R$ 1.500"],
-    ["Natal\nNorte", datetime(2024, 3, 2, 10, 30), 2.125, 0.1 + 0.2, "R$ 80"],
+    ["Natal_x000D_\nNorte", datetime(2024, 3, 2, 10, 30), 2.125, 0.1 + 0.2, "R$ 80"],
     ["Total Geral", None, None, 1500.3],
 ]
 

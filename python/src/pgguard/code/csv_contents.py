@@ -1,7 +1,9 @@
 """What a table holds: its columns with their types, and the totals among its rows."""
 
 import re
+from collections import defaultdict
 from contextlib import nullcontext, suppress
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,15 @@ import pandas as pd
 
 from pgguard.code.csv_columns import CsvColumn, Typist
 from pgguard.code.csv_header import check_header, column_names
-from pgguard.code.csv_labels import labels_of
-from pgguard.code.csv_records import Mask, shown
+from pgguard.code.csv_labels import STATISTIC, labels_of
+from pgguard.code.csv_records import Mask, listed, shown
 from pgguard.code.csv_survey import Forms, Survey, read_cells, read_shapes, survey_of
 from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_text import Source
-from pgguard.code.csv_totals import DOUBTFUL, NOTABLE, SURE, Signs, points_of
+from pgguard.code.csv_totals import DOUBTFUL, MAX_AFTER_TOTAL, NOTABLE, SURE, Signs, points_of
 from pgguard.code.read_options import UnreadableCsv
+
+_MAX_AMOUNT = 1e100  # Its sums do not overflow.
 
 
 def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
@@ -56,16 +60,18 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
         forms[at] = Forms.of(cells[at]).without_minutes()
     for at in dates if kept.all() else names:
         surveys[at] = survey_of(forms[at], at, records, rows, kept)
-    columns = {}
+    columns, remarks = {}, defaultdict(list)
     for at, name in names.items():
         twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and _may_be_codes(surveys[at]) else []
         columns[at] = column = typist.column(name, surveys[at], amounts.get(at), twins)
-        remarks = [*column.notes]
+        for remark in column.notes:
+            remarks[remark].append(shown(name))
         if column.missing:
-            remarks.append(f"read {', '.join(map(shown, column.missing))} as missing")
-        if at == min(names) and column.kind == "text" and filled[at][0] and filled[at][kept].mean() <= 2 / 3:
-            remarks.append("it is often empty, so each of its values may stand for the rows below it too")
-        table.notes += [f"column {shown(name)}: {remark}" for remark in remarks]
+            remarks[f"read {', '.join(map(shown, column.missing))} as missing"].append(shown(name))
+        is_label = column.kind == "text" and (at == min(names) or at < min(amounts, default=0))
+        if is_label and filled[at][0] and filled[at][kept].mean() <= 2 / 3:
+            remarks["it is often empty, so each of its values may stand for the rows below it too"].append(shown(name))
+    table.notes += [f"column {listed(alike)}: {remark}" for remark, alike in remarks.items()]
     return columns
 
 
@@ -126,9 +132,12 @@ def _signs(
         has_gap |= gaps
         is_foreign |= is_word
         words += is_word if at in values else is_filled
-        if survey.word:
-            labels |= labels_of(each.texts)[each.codes]
+        # A label on every row is a category, as "Total" for the sex in a census.
+        if survey.word and not (own := labels_of(each.texts)[each.codes]).all():
+            labels |= own
         if at in values:
             lacks_amount |= gaps
-            amounts[:, [*values].index(at)] = np.where(np.isfinite(values[at]), values[at], 0)
-    return Signs(amounts, labels, words, has_gap, lacks_amount, is_foreign)
+            amounts[:, [*values].index(at)] = np.where(np.abs(values[at]) < _MAX_AMOUNT, values[at], 0)
+    tail = (table.records[at].filled for at in table.rows[:0:-1][:MAX_AFTER_TOTAL])
+    statistics = sum(1 for _ in takewhile(lambda cells: any(map(STATISTIC.fullmatch, cells[:1])), tail))
+    return Signs(amounts, labels, words, has_gap, lacks_amount, is_foreign, statistics)

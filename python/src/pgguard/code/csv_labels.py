@@ -15,16 +15,17 @@ class Label(IntFlag):
 
 
 _TOTAL = r"(?:sub ?|zwischen|gesamt)?(?:tota(?:ls?|is|les?|al)|sum|summe|summa|suma|somme|soma(?:torio)?|gesamt|razem)"
-_BALANCE = "balance|saldo"
+_BALANCE = "balance|saldo|sdo"
+STATISTIC = re.compile(r"(average|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|imo)?|count|contagem)( geral)?\W*", re.I)
 _PLAIN = (
     "grand|sub|overall|net|all|geral|general|final|parcial|valor|resultado|opening|closing|previous|beginning|starting"
-    r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel|em|on|at|\d+"
+    r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel|em|on|at|as of|\d+"
 )
-_MENTION = re.compile(rf"^(?:{_TOTAL}|{_BALANCE})\b|\b(?:{_TOTAL}|{_BALANCE})$")
+_MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE})\b|\b(?:{_TOTAL}|{_BALANCE})$")
 _BARE = re.compile(
-    rf"(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|insgesamt|average|ogolem|итого|всего|合計|合计|总计)(?: (?:{_PLAIN}))*"
+    rf"(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|insgesamt|ogolem|итого|всего|合計|合计|总计)(?: (?:{_PLAIN}))*"
 )
-_STEMS = ["tota", "sum", "som", "gesamt", "razem", "balance", "saldo", "average", "ogó", "итого", "всего", "計", "计"]
+_STEMS = ["tota", "sum", "som", "gesamt", "razem", "balance", "saldo", "sdo", "ogó", "итого", "всего", "計", "计"]
 
 
 def label_of(text: str) -> Label:

@@ -1,9 +1,9 @@
 """Where a CSV text's records and cells begin, which pandas does not tell. It pads a short row without a word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from pgguard.code.read_options import UnreadableCsv
 
 MAX_COLUMNS = 500
-MAX_SHOWN = 80
+_MAX_SHOWN = 80
+_MAX_LISTED = 5
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -21,12 +22,18 @@ _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
 
 
 def cut(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN else text[: MAX_SHOWN - 3] + "..."
+    """Keeps the end too, where a survey's questions differ."""
+    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 28]}...{text[-25:]}"
 
 
 def shown(text: str) -> str:
     """The file's text as one short quoted line."""
     return repr(cut(text))
+
+
+def listed(items: Any, name: Callable[[Any], object] = str) -> str:
+    more = f" and {len(items) - _MAX_LISTED} more" if len(items) > _MAX_LISTED else ""
+    return ", ".join(str(name(item)) for item in items[:_MAX_LISTED]) + more
 
 
 class Record(NamedTuple):

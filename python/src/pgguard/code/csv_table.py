@@ -9,13 +9,12 @@ import numpy as np
 
 from pgguard.code.csv_cells import as_date, as_number
 from pgguard.code.csv_labels import label_of
-from pgguard.code.csv_records import MAX_COLUMNS, Positions, Record, Records
+from pgguard.code.csv_records import MAX_COLUMNS, Positions, Record, Records, listed
 from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
 _SAMPLE_RECORDS = 500
 _MAX_TITLES = 30
 _MAX_FOOTERS = 10
-_MAX_NAMED = 5
 _UNIT = re.compile(r"[-–%$€£¥]|\[.{1,15}\]|\(\D{1,15}\)|°[CF]|[kmc]?[gm]|m?[sl]|h|min|kWh?|pcs|USD|EUR|GBP|CHF")
 _REMARK = re.compile(
     r"[#*©]|(source|notes?|quelle|stand|fonte|notas?|obs)\b.*:"
@@ -36,50 +35,39 @@ class CsvTable:
 
     def skip(self, positions: Positions | list[int], why: str) -> None:
         """Leaves these rows out, unless the user keeps them."""
-        skipped = np.asarray(positions, np.intp)
-        skipped = skipped[~np.isin(self.records.lines[skipped], [*self.options.keep_rows])]
-        if len(skipped):
+        if len(skipped := self._unless_kept(positions)):
             self.rows = self.rows[~np.isin(self.rows, skipped)]
             self.note(skipped, f"skipped {why}")
-        if not len(self.rows):
-            raise UnreadableCsv(
-                f"there are no rows below {self.header}; give --no-header if that is data"
-                if self.header
-                else "no row is left"
-            )
+            if not len(self.rows):
+                raise UnreadableCsv(f"no row is left: {self.notes[-1]}; --keep-row keeps one")
 
     def doubt(self, positions: Positions | list[int], what: str) -> None:
         """For rows that may or may not be data."""
-        doubtful = np.asarray(positions, np.intp)
-        doubtful = doubtful[~np.isin(self.records.lines[doubtful], [*self.options.keep_rows])]
-        if not len(doubtful):
-            return
+        doubtful = self._unless_kept(positions)
         if self.options.doubtful_rows == "skip":
             self.skip(doubtful, f"what may be {what}")
         elif self.options.doubtful_rows == "keep":
             self.note(doubtful, f"kept what may be {what}")
-        else:
-            line = self.records.lines[doubtful[0]]
+        elif len(doubtful):
+            line, rows = self.records.lines[doubtful[0]], listed(doubtful, self.records.__getitem__)
             raise UnreadableCsv(
-                f"{self._listed(doubtful)} may be data or {what}; give --doubtful-rows keep or --doubtful-rows skip,"
+                f"{rows} may be data or {what}; give --doubtful-rows keep or --doubtful-rows skip,"
                 f" or for one row --keep-row {line} or --skip-row {line}"
             )
 
     def note(self, positions: Positions | list[int], words: str) -> None:
         if len(positions):
-            self.notes.append(f"{words}, {self._listed(positions)}")
+            self.notes.append(f"{words}, {listed(positions, self.records.__getitem__)}")
 
-    def _listed(self, positions: Positions | list[int]) -> str:
-        more = f" and {len(positions) - _MAX_NAMED} more" if len(positions) > _MAX_NAMED else ""
-        return ", ".join(str(self.records[at]) for at in positions[:_MAX_NAMED]) + more
+    def _unless_kept(self, positions: Positions | list[int]) -> Positions:
+        rows = np.asarray(positions, np.intp)
+        return rows[~np.isin(self.records.lines[rows], [*self.options.keep_rows])]
 
 
 def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvTable:
     separator = records.separator.encode()
     is_blank = records.matching(rb'(?:[ \t%s]|""|\xc2\xa0)*+' % re.escape(separator), b'\n \t"\xc2\xa0' + separator)
     filled = np.flatnonzero(~is_blank)
-    if not len(filled):
-        raise UnreadableCsv("the file is empty")
     for line in {options.header_row or None, *options.keep_rows, *options.skip_rows} - {None}:
         if line not in records.lines[filled]:
             raise UnreadableCsv(f"an option names line {line}, but no row with text begins there")
@@ -89,9 +77,11 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
     if not sample:
         raise UnreadableCsv("the file is empty")
 
-    start = 0 if options.header_row else _count_titles(sample)
+    start = _count_titles(sample) if options.header_row is None else 0
     first, header = sample[start], None if options.header_row == 0 else sample[start]
     rows = candidates[candidates >= first.position + bool(header)]
+    if not len(rows):
+        raise UnreadableCsv(f"there are no rows below {header}; give --no-header if that is data")
     # Unnamed columns at the end count only if the first rows have as many cells.
     width = max(first.reach, min(len(record.cells) for record in sample[start : start + 2]))
     width = max(first.reach, *(record.reach for record in sample[start:] if record.reach <= width))
@@ -105,9 +95,8 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
     table.note(filled[unwanted], "skipped as told")
     if header and width > 1:
         spelling = records.data[records.starts[header.position] : records.ends[header.position]]
-        table.skip(
-            rows[records.matching(re.escape(spelling), spelling[:1] + spelling[-1:])[rows]], "repeats of the header"
-        )
+        is_repeat = records.matching(re.escape(spelling), spelling[:1] + spelling[-1:])
+        table.skip(rows[is_repeat[rows]], "repeats of the header")
     below = [record for record in sample[start:] if record.cells != first.cells]
     table.skip([below[0].position] if header and _is_units_row(below[:3]) else [], "the columns' units")
     _skip_footers(table)

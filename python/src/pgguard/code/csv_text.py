@@ -10,6 +10,7 @@ from pgguard.code.read_options import ReadOptions, UnreadableCsv
 from pgguard.decoding import encoding_of, line_of
 
 _SEPARATORS = ",;\t|"
+_NO_SEPARATORS = '"\r\n \x000123456789'
 _HEAD = 2**20
 _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
@@ -56,7 +57,7 @@ def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
         # With a space in its place, it is a row to skip.
         separator, data = separator or declared[1].decode("latin-1"), b" " + data[declared.end() :]
     separator = "\t" if separator in ("tab", r"\t") else separator
-    if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n \x00'):
+    if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in _NO_SEPARATORS):
         raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")
     records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD // 8) + 1 or None]))
     records.check_quotes()

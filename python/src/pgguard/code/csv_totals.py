@@ -4,6 +4,7 @@ Each sign earns a row points. One that adds up and has SURE points is left out. 
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from pgguard.code.csv_labels import Label
 from pgguard.code.csv_records import Mask
 
 NOTABLE, DOUBTFUL, SURE = 1, 2, 3
+MAX_AFTER_TOTAL = 5
 
 # A search gives up once this many more rows fail to add up than do, and looks back over this many subtotals.
 _MAX_MISSES = 200
 _MAX_STARTS = 50
+_MAX_DEPTH = 6
 # This share of the rows that look like subtotals must add up, or none counts.
 _HABIT = 0.7
 
@@ -31,13 +34,14 @@ class Signs:
     has_gap: Mask  # It leaves out what most rows have, or stands apart from them.
     lacks_amount: Mask  # That gap is among the amounts.
     is_foreign: Mask  # It has a word among numbers or dates.
+    statistics: int  # How many of the last rows have a label such as "Average", which is also a rating.
 
 
 class _Sum(NamedTuple):
     terms: int
     agreeing: int  # Columns
     differing: int
-    is_precise: bool  # Too much agrees for chance: three digits, or two columns.
+    is_precise: bool
 
 
 class _Ledger:
@@ -89,18 +93,47 @@ class _Ledger:
         """The last of the groups that the row is the sum of."""
         own, labelled = self._amounts[row], self._labelled[row]
         # The rows may have been rounded after they were added.
-        agreements = (own != 0) & (np.abs(own - groups[:, 0]) <= self._noise + labelled * 1e-3 * np.abs(own))
+        slack = 1e-3 * np.abs(own) * (labelled or row == len(self._amounts) - 1)
+        errors = np.abs(own - groups[:, 0]) - self._noise
+        agreements = (own != 0) & (errors <= slack)
         for start in np.flatnonzero(agreements.any(axis=1))[::-1]:
             agrees = agreements[start]
-            terms, agreeing, differing = (
-                int(groups[start, 1, agrees].max()),
-                int(agrees.sum()),
-                int((own[~agrees] != 0).sum()),
-            )
-            digits = max(len(f"{value:.9e}".partition("e")[0].strip("-0").replace(".", "")) for value in own[agrees])
+            terms = int(groups[start, 1, agrees].max())
+            agreeing, differing = int(agrees.sum()), int((own[~agrees] != 0).sum())
+            is_precise = _is_precise(own[agrees & (labelled | (errors[start] <= 0))])
             if (labelled and not differing) if terms == 1 else (labelled or agreeing >= differing):
-                return int(start), _Sum(terms, agreeing, differing, digits > 2 or agreeing > 1)
+                return int(start), _Sum(terms, agreeing, differing, is_precise)
         return 0, None
+
+
+def _is_precise(values: NDArray[np.float64]) -> bool:
+    """Whether too much agrees for chance: two columns, or three digits."""
+    return len(values) > 1 or any(float(f"{value:.2g}") != value for value in values)
+
+
+def _outline(amounts: NDArray[np.float64], labelled: Mask) -> dict[int, _Sum]:
+    """The totals of a pivot table. The grand total is at either end, and each level below it adds up to it again."""
+    for end, column in product((len(amounts) - 1, 0), amounts.T):
+        depth = round(column.sum() / column[end], 6) - 2 if column[end] else 0
+        if depth not in range(1, _MAX_DEPTH):
+            continue
+        rows = np.setdiff1d(np.flatnonzero(column), [end]).tolist()
+        for order in rows, rows[::-1]:
+            heads: list[int] = []
+            owed: list[float] = []  # To each head whose group is open.
+            for row in order:
+                if len(owed) < depth:
+                    heads.append(row)
+                    owed.append(column[row])
+                else:
+                    owed = [rest - column[row] for rest in owed]
+                    while owed and abs(owed[-1]) <= 1e-9 * abs(column[end]):
+                        owed.pop()
+            terms = len(rows) - len(heads)
+            # Equal amounts pair up by chance, so some group must have several rows.
+            if not owed and min(terms, len(heads)) > 1 and (labelled[end] or terms * depth > len(heads)):
+                return dict.fromkeys([end, *heads], _Sum(terms, 1, 0, labelled[end] or _is_precise(column[[end]])))
+    return {}
 
 
 def points_of(signs: Signs) -> NDArray[np.int8]:
@@ -110,11 +143,11 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
     detailed = (signs.words > 1) & ~(bare & balance)
     nameless = (signs.words == 0) & (2 * (signs.words == 0).sum() <= len(odd))
 
-    # Totals can stand above their rows too.
-    below = _Ledger(signs.amounts, labelled).search(odd)
-    is_done = len(below) >= max(labelled.sum(), 1)
-    above = {} if is_done else _Ledger(signs.amounts[::-1], labelled[::-1]).search(odd[::-1])
-    found = below if len(below) >= len(above) else {len(odd) - 1 - row: match for row, match in above.items()}
+    found = below = _Ledger(signs.amounts, labelled).search(odd)
+    if len(below) < max(labelled.sum(), 1):
+        above = _Ledger(signs.amounts[::-1], labelled[::-1]).search(odd[::-1])
+        found = max(below, {len(odd) - 1 - row: match for row, match in above.items()}, key=len)
+    found = max(found, _outline(signs.amounts, labelled), key=len)
     # As a brand named Total is.
     is_label_common = labelled.sum() > 2 * len(found) + 2
 
@@ -143,8 +176,12 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
         points[row] = max(points[row], min(earned, SURE))
     # The opening balance is a term of the closing one.
     if any(balance[row] and points[row] == SURE for row in found):
-        points[bare & balance] = SURE
-    # An average may follow the total.
-    if len(odd) > 1 and points[-2] == SURE and bare[-1]:
-        points[-1] = SURE
+        is_opening = np.arange(len(odd)) == (0 if found is below else len(odd) - 1)
+        points[(bare | is_opening) & balance] = SURE
+    # What follows the last total is seldom data: a tax, a net sum, an average.
+    last = max(below) if below and found is below else len(odd) - 1
+    if len(odd) - last <= MAX_AFTER_TOTAL and points[last] == SURE and not balance[last]:
+        points[last:] = np.maximum(points[last:], DOUBTFUL)
+    for row in range(len(odd) - signs.statistics, len(odd)):
+        points[row] = SURE if signs.is_foreign[row] else max(points[row - 1], NOTABLE)
     return points

@@ -25,7 +25,8 @@ def spelling(cell: Any) -> str:
         return re.sub(r"^(-?\d+\.\d{3})$", r"\g<1>0", re.sub(r"^(-?\d)e", r"\1.0e", f"{value:.15g}"))
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
-    return "" if value is None else re.sub(r"\r\n?", "\n", str(value)).replace("\0", "")
+    # Excel writes a carriage return as _x000D_.
+    return "" if value is None else re.sub(r"(?:\r|_x000D_)\n?", "\n", str(value)).replace("\0", "")
 
 
 def rows_of(path: str, title: str, *, results: bool) -> Iterator[tuple[Any, ...]]:
