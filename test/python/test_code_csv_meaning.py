@@ -69,7 +69,7 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
             500.25,
         ),
         ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
-        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,6", 18),
+        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
         ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
         ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
         ("shop,n | A,10 | B,20 | C,45 | Total,75 | Média,25 | Max,45", 75),
@@ -77,6 +77,15 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("what,n | Saldo em conta,100 | a,-30 | b,5 | Saldo em conta,75", -25),
         ("sex,n | Total,5 | Total,5 | Total,7", 17),
         ("shop,n,m | a,1,1.0e308 | b,5,1.0e308 | c,2,1.0e308", 8),
+        ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
+        (
+            "a,n | World,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | Other,100 | Asia,300.25 | CN,200.25 | JP,100",
+            1000.5,
+        ),
+        ("day,n | Shop 1, | 2024-01-15,10 | 2024-01-16,4 | ,14 | Shop 2, | 2024-01-17,5 | 2024-01-18,6 | ,11", 25),
+        ("Sum of n,Column Labels,, | Row Labels,2023,2024,n | N,30,1,31 | S,5,7,12 | Grand Total,35,8,43", 43),
+        ("shop,m,n | N,30,30 | a,10,10 | b,20,20 | S,,7 | c,,7 | W,5,9 | d,5,9 | Grand Total,35,46", 46),
+        ("item,n | a,19.98 | b,19.98 | c,9.99 | d,9.99 | e,29.97 | f,29.97", 119.88),
         ("rating,n | Good,10 | Average,20 | Poor,5", 35),
         ("item,n | a,9.99 | b,9.99 | c,9.99 | d,9.99 | e,9.99", 49.95),
         ("film,year,n | Ghost,1990,7 | Total Recall,1990,8 | Heat,1995,9", 24),
@@ -99,6 +108,7 @@ def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
         ("what,n | Saldo anterior,100 | a,-30 | b,5", 2, 75, -25),
         ("shop,n | A,10 | B,20 | Valor total das vendas,35", 4, 65, 30),
         ("land,n | Brasil,10000 | A,3333 | B,3333 | C,3333", 2, 19999, 9999),
+        ("uf,n,density,index | Brasil,3775,4.4,0.7 | A,1050,2.6,0.6 | B,2025,6.7,0.8 | C,700,4.6,0.5", 2, 7550, 3775),
         ("what,n | a,110 | b,205 | Total income,315 | Net,290", 5, 605, 315),
         ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
     ],
@@ -121,6 +131,11 @@ def test_thousands_of_subtotals_keep_the_prompt_short():
     text = "\n".join(["shop,n", *rows, ""])
     assert read(text)["n"].sum() == sum(n + 7.25 for n in range(1, 3001))
     assert len(inspect(text).description) < 2000
+
+
+def test_a_subtotal_of_one_row_does_not_hide_the_others():
+    text = lines("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,,5 | E,d,8 | E,f,9 | E,,17")
+    assert read(text, doubtful_rows="skip")["n"].sum() == 53
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -260,6 +275,7 @@ def test_what_is_assumed_is_said_to_the_model(text, note):
             {"header_row": 2},
             {"b": ["x", "y"], "Jan": [1, 2], "Apr": [5, 9]},
         ),
+        ("Zone,(All) |  | a,n | x,1 | y,5", "--header-row 3", {"header_row": 3}, {"a": ["x", "y"], "n": [1, 5]}),
         ("a,n,c | x,1 | y,2,z", "--short-rows", {"short_rows": True}, {"a": ["x", "y"], "n": [1, 2], "c": ["", "z"]}),
         ("a,n | x,1 | y,2,z | w,3", "--skip-row 3", {"skip_rows": [3]}, {"a": ["x", "w"], "n": [1, 3]}),
     ],

@@ -92,7 +92,12 @@ def test_a_formula_needs_its_saved_result(tmp_path):
     path = workbook(tmp_path / "v.xlsx", S=[["a", "n"], ["x", 4], ["y", 1], ["z", "=B2*2"]])
     with pytest.raises(UnreadableCsv, match=r"formula in cell B4 .*has no saved result"):
         Assistant([path])
-    rewrite(path, "xl/worksheets/sheet2.xml", lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>8</v>", xml))
+    rewrite(path, "xl/worksheets/sheet2.xml", lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", xml))
+    with pytest.raises(UnreadableCsv, match=r"formula in cell B4 .*has no saved result"):
+        Assistant([path])
+    rewrite(path, "xl/workbook.xml", lambda xml: xml.replace(b'fullCalcOnLoad="1"', b""))
+    assert evaluate(Assistant([path]), "df.n.tolist()") == [4, 1, 0]
+    rewrite(path, "xl/worksheets/sheet2.xml", lambda xml: xml.replace(b"<v>0</v>", b"<v>8</v>"))
     assert evaluate(Assistant([path]), "df.n.tolist()") == [4, 1, 8]
 
 
@@ -150,6 +155,7 @@ def test_the_shipped_policy_is_the_built_in_one():
     [
         ("df.plot.bar(x='city'); plt.tight_layout(); plt.savefig('/out/bars.png'); result = 1", ["bars.png"]),
         ("plt.plot(df.n); plt.show()", ["chart.png"]),
+        ("plt.rcParams['font.family'] = 'Arial'; plt.plot(df.n)", ["chart.png"]),
         ("result = df.plot()", ["chart.png"]),
         ("from scipy import optimize, stats; result = stats.linregress([1, 2, 3], [2, 4, 7]).slope", []),
         ("from dateutil.relativedelta import relativedelta; df.to_excel('/out/t.xlsx'); result = 1", ["t.xlsx"]),

@@ -98,6 +98,7 @@ class Date(NamedTuple):
 
 
 ISO = "ISO8601"
+YEAR = re.compile(r"(19|20)\d\d")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(Z| ?[-+]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _TIME = re.compile(r"(,? |T| às | at )(\d\d?):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$", re.ASCII)

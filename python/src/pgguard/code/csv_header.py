@@ -1,9 +1,8 @@
 """Whether the first row is a header, and the names that it gives."""
 
-import re
 import unicodedata
 
-from pgguard.code.csv_cells import as_date, as_number
+from pgguard.code.csv_cells import YEAR, as_date, as_number
 from pgguard.code.csv_records import cut
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
@@ -21,7 +20,7 @@ def check_header(table: CsvTable, surveys: list[Survey], separator_is_guessed: b
     names = [text for text, _ in typed if text]
     values = [text for text, survey in typed if (as_date(text) if survey.dates else as_number(text))]
     # Years, or a count from 0 or 1, are names.
-    are_names = all(re.fullmatch(r"(19|20)\d\d", name) for name in names) or (
+    are_names = all(map(YEAR.fullmatch, names)) or (
         len(names) > 2 and names in ([str(first + at) for at in range(len(names))] for first in (0, 1))
     )
     if values and values == names and not are_names:
@@ -37,9 +36,9 @@ def check_header(table: CsvTable, surveys: list[Survey], separator_is_guessed: b
             f" --separator {';' if separator == ',' else ','!r} for one"
         )
     below = table.records[table.rows[0]]
-    if len(typed) > 1 and all(
-        survey.words == 1 and survey.word and survey.word.line == below.line for _, survey in typed
-    ):
+    are_named_below = [survey.words == 1 and survey.word and survey.word.line == below.line for _, survey in typed]
+    # One column is enough below a gap, which a pivot table leaves under its filter.
+    if all(are_named_below) and len(typed) >= (1 if below.position > header.position + 1 else 2):
         raise UnreadableCsv(
             f"{below} may be a second row of names; give --header-row {below.line} to use those, --skip-row"
             f" {below.line} to leave them out, or --header-row {header.line} if they are data"

@@ -19,7 +19,8 @@ _BALANCE = "balance|saldo|sdo"
 STATISTIC = re.compile(r"(average|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|imo)?|count|contagem)( geral)?\W*", re.I)
 _PLAIN = (
     "grand|sub|overall|net|all|geral|general|final|parcial|valor|resultado|opening|closing|previous|beginning|starting"
-    r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel|em|on|at|as of|\d+"
+    r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel"
+    r"|em|on|at|as of|\d+"
 )
 _MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE})\b|\b(?:{_TOTAL}|{_BALANCE})$")
 _BARE = re.compile(

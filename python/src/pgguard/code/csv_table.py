@@ -7,7 +7,7 @@ from statistics import median_high
 
 import numpy as np
 
-from pgguard.code.csv_cells import as_date, as_number
+from pgguard.code.csv_cells import YEAR, as_date, as_number
 from pgguard.code.csv_labels import label_of
 from pgguard.code.csv_records import MAX_COLUMNS, Positions, Record, Records, listed
 from pgguard.code.read_options import ReadOptions, UnreadableCsv
@@ -135,12 +135,13 @@ def _count_titles(sample: list[Record]) -> int:
             break
         if not record.cells[0].strip() and below.cells[0].strip() and len(filled) == len(below.filled) - 1:
             break  # A header whose first column has no name.
+        is_emptier = len(filled) < len(below.filled) and len(filled) * 2 <= usual
+        names_follow = all(YEAR.fullmatch(text) or not _is_value(text) for text in below.filled)
         if (
             len(filled) == 1
             or filled[0].startswith("#")
             or filled[0].endswith(":")
-            or (len(filled) < len(below.filled) and not any(map(_is_value, below.filled)) and len(filled) * 2 <= usual)
-            or (_has_gap(record, below) and not any(map(_is_value, below.filled)))
+            or (names_follow and (is_emptier or _has_gap(record, below)))
             or (len(record.cells) < width and any(map(_is_value, filled)))
         ):
             start = at + 1

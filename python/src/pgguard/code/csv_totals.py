@@ -41,7 +41,7 @@ class _Sum(NamedTuple):
     terms: int
     agreeing: int  # Columns
     differing: int
-    is_precise: bool
+    is_precise: bool  # Too much agrees for chance: three digits, or two columns.
 
 
 class _Ledger:
@@ -60,16 +60,15 @@ class _Ledger:
             return by_label
         if last in (found := self._habit(odd | self._labelled)) and len(found) > max(len(by_label), 1):
             return found
-        if last in (found := self._among(np.ones_like(odd), blindly=True)) and len(found) > len(by_label):
-            return found
-        return by_label or self._among(np.zeros_like(odd))
+        return max(by_label or self._among(np.zeros_like(odd)), self._nested(), key=len)
 
     def _habit(self, candidates: Mask) -> dict[int, _Sum]:
+        candidates = candidates & self._amounts.any(axis=1)
         found = self._among(candidates)
         return found if len(found.keys() - {len(candidates) - 1}) >= _HABIT * candidates[1:-1].sum() else {}
 
-    def _among(self, candidates: Mask, *, blindly: bool = False) -> dict[int, _Sum]:
-        """Tries the last row too. Rows that nothing else speaks for are tried `blindly`, and must be precise."""
+    def _among(self, candidates: Mask) -> dict[int, _Sum]:
+        """Tries the last row too."""
         found: dict[int, _Sum] = {}
         left_out = np.zeros((2, self._amounts.shape[1]))
         # The sums and the counts of terms where each open group begins, without the rows that were found.
@@ -79,9 +78,9 @@ class _Ledger:
             row = next(rows, last) if misses < _MAX_MISSES + len(found) else last
             own = np.array([self._amounts[row], self._amounts[row] != 0])
             before = np.array([self._sums[row], self._terms[row]]) - own - left_out
-            start, match = self._match(row, before - starts)
-            if match and (match.is_precise or not blindly):
-                found[row], left_out, misses = match, left_out + own, misses * (not blindly)
+            start, match = self._match(row, before - starts, rounded=self._labelled[row] or row == last)
+            if match and (match.terms > 1 or self._labelled[row] or (candidates[row] and not misses)):
+                found[row], left_out = match, left_out + own
                 starts = np.concatenate([starts[: start + 1], [before]])
             else:
                 misses += 1
@@ -89,31 +88,54 @@ class _Ledger:
             starts = np.delete(starts, 1, axis=0) if len(starts) > _MAX_STARTS else starts
         return found
 
-    def _match(self, row: int, groups: NDArray[np.float64]) -> tuple[int, _Sum | None]:
-        """The last of the groups that the row is the sum of."""
+    def _nested(self) -> dict[int, _Sum]:
+        """Rows that nothing else speaks for count only if their groups make up the whole table."""
+        found: dict[int, _Sum] = {}
+        is_loose: list[bool] = []  # For each group, or row in no group, so far.
+        groups, repeats = np.zeros((0, 2, self._amounts.shape[1])), 0  # The sums and counts of terms from each on.
+        for row in map(int, np.flatnonzero(self._amounts.any(axis=1))):
+            start, match = self._match(row, groups, rounded=False)
+            if match:
+                found[row], groups, is_loose[start:] = match, groups[: start + 1], [False]
+                repeats += 1 if match.terms == 1 else -1
+            else:
+                own = np.array([self._amounts[row], self._amounts[row] != 0])
+                groups, is_loose = np.concatenate([groups + own, [own]]), [*is_loose, True]
+            if repeats > _MAX_MISSES or any(is_loose[:-_MAX_MISSES]):
+                return {}
+            groups, is_loose = groups[-_MAX_MISSES:], is_loose[-_MAX_MISSES:]
+        # Equal sums count once, as a list of prices repeats them.
+        sums = {self._amounts[row].sum(): match.is_precise for row, match in found.items() if match.terms > 1}
+        is_precise = any(sums.values())
+        if any(is_loose) or len(sums) < 2 or (not is_precise and (self._amounts < 0).any()):
+            return {}
+        return dict.fromkeys(found, _Sum(2, 1, 0, is_precise))
+
+    def _match(self, row: int, groups: NDArray[np.float64], *, rounded: bool) -> tuple[int, _Sum | None]:
+        """The last of the groups that the row is the sum of. Its terms may have been `rounded` after the adding."""
         own, labelled = self._amounts[row], self._labelled[row]
-        # The rows may have been rounded after they were added.
-        slack = 1e-3 * np.abs(own) * (labelled or row == len(self._amounts) - 1)
         errors = np.abs(own - groups[:, 0]) - self._noise
-        agreements = (own != 0) & (errors <= slack)
+        agreements = (own != 0) & (errors <= rounded * 1e-3 * np.abs(own))
         for start in np.flatnonzero(agreements.any(axis=1))[::-1]:
             agrees = agreements[start]
             terms = int(groups[start, 1, agrees].max())
             agreeing, differing = int(agrees.sum()), int((own[~agrees] != 0).sum())
-            is_precise = _is_precise(own[agrees & (labelled | (errors[start] <= 0))])
-            if (labelled and not differing) if terms == 1 else (labelled or agreeing >= differing):
-                return int(start), _Sum(terms, agreeing, differing, is_precise)
+            exact = own[agrees & (labelled | (errors[start] <= 0))]
+            is_long = any(map(_has_three_digits, exact))
+            # A code, a year or a rate does not add up.
+            if not differing or (terms > 1 and (labelled or is_long or agreeing >= differing)):
+                return int(start), _Sum(terms, agreeing, differing, is_long or len(exact) > 1)
         return 0, None
 
 
-def _is_precise(values: NDArray[np.float64]) -> bool:
-    """Whether too much agrees for chance: two columns, or three digits."""
-    return len(values) > 1 or any(float(f"{value:.2g}") != value for value in values)
+def _has_three_digits(value: float) -> bool:
+    return float(f"{value:.2g}") != value
 
 
 def _outline(amounts: NDArray[np.float64], labelled: Mask) -> dict[int, _Sum]:
     """The totals of a pivot table. The grand total is at either end, and each level below it adds up to it again."""
-    for end, column in product((len(amounts) - 1, 0), amounts.T):
+    fullest_first = sorted(amounts.T, key=np.count_nonzero, reverse=True)
+    for column, end in product(fullest_first, (len(amounts) - 1, 0)):
         depth = round(column.sum() / column[end], 6) - 2 if column[end] else 0
         if depth not in range(1, _MAX_DEPTH):
             continue
@@ -130,9 +152,9 @@ def _outline(amounts: NDArray[np.float64], labelled: Mask) -> dict[int, _Sum]:
                     while owed and abs(owed[-1]) <= 1e-9 * abs(column[end]):
                         owed.pop()
             terms = len(rows) - len(heads)
-            # Equal amounts pair up by chance, so some group must have several rows.
-            if not owed and min(terms, len(heads)) > 1 and (labelled[end] or terms * depth > len(heads)):
-                return dict.fromkeys([end, *heads], _Sum(terms, 1, 0, labelled[end] or _is_precise(column[[end]])))
+            # Equal amounts pair up by chance, so without a label most rows must be terms.
+            if not owed and min(terms, len(heads)) > 1 and (labelled[end] or terms > len(heads)):
+                return dict.fromkeys([end, *heads], _Sum(terms, 1, 0, labelled[end] or _has_three_digits(column[end])))
     return {}
 
 
@@ -147,14 +169,14 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
     if len(below) < max(labelled.sum(), 1):
         above = _Ledger(signs.amounts[::-1], labelled[::-1]).search(odd[::-1])
         found = max(below, {len(odd) - 1 - row: match for row, match in above.items()}, key=len)
-    found = max(found, _outline(signs.amounts, labelled), key=len)
+    if len(outline := _outline(signs.amounts, labelled)) > sum(labelled[row] for row in found):
+        found = outline
     # As a brand named Total is.
     is_label_common = labelled.sum() > 2 * len(found) + 2
 
     # What does not add up is never sure by its label, unless it cannot be data.
-    points: NDArray[np.int8] = (
-        labelled.astype(np.int8) + bare - detailed + (odd & (2 * odd[labelled].sum() > labelled.sum()))
-    )
+    are_labels_odd = 2 * odd[labelled].sum() > labelled.sum()
+    points: NDArray[np.int8] = labelled.astype(np.int8) + bare - detailed + (odd & are_labels_odd)
     points[-1] += not detailed[-1]
     points = np.minimum(points, DOUBTFUL) * labelled
     if nameless[-1] and nameless.sum() == 1 and len(odd) > 2:
@@ -172,7 +194,7 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
         else:
             earned += (int(labelled[row]) + int(bare[row])) * (not is_label_common) - int(detailed[row])
             # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
-            earned -= (match.differing == match.agreeing) + cancels * ((not odd[row]) + (not match.is_precise))
+            earned -= (match.differing >= match.agreeing) + cancels * ((not odd[row]) + (not match.is_precise))
         points[row] = max(points[row], min(earned, SURE))
     # The opening balance is a term of the closing one.
     if any(balance[row] and points[row] == SURE for row in found):

@@ -196,6 +196,11 @@ def run(room: int) -> str:
     try:
         with open(SCRIPT, encoding="utf-8-sig") as file:
             code = compile(file.read(), SCRIPT, "exec", dont_inherit=True)
+        if any(name.startswith("matplotlib") for name in code.co_names):
+            import logging
+
+            # It repeats for every label that it has only its own fonts.
+            logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
         try:
             exec(code, vars(script))
         except SystemExit as stop:

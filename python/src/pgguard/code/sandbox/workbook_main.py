@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import islice
@@ -40,13 +41,17 @@ def rows_of(path: str, title: str, *, results: bool) -> Iterator[tuple[Any, ...]
 def computed_rows(path: str, title: str) -> Iterator[tuple[Any, ...]]:
     """openpyxl gives a cell's formula or its saved result, so only a sheet with formulas is read twice."""
     results, next_result = rows_of(path, title, results=True), 0
+    # A program that cannot calculate saves 0 for every formula, and asks the next one to do it.
+    with zipfile.ZipFile(path) as archive:
+        settings = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+    unsaved = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else (None,)
     for at, row in enumerate(rows_of(path, title, results=False)):
         if not any(cell.data_type == "f" for cell in row):
             yield row
             continue
         computed, next_result = next(islice(results, at - next_result, None)), at + 1
         for formula, cell in zip(row, computed, strict=True):
-            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+            if formula.data_type == "f" and cell.value in unsaved and cell.data_type == "n":
                 raise Refused(
                     f"the formula in cell {formula.coordinate} of sheet {title!r} has no saved result; open the"
                     " workbook in a spreadsheet program, and save it"
