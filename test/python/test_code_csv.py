@@ -139,7 +139,6 @@ def test_values(content, expected):
         ('a,b\n"1,2",1.234\n', "line 2: '1.234'.*--decimal", {"decimal": "."}, 1.234),
         ("b\nDoe, Jane\nRoe, Al\n", "line 1: 'b'.*--separator ';' for one", {"separator": ";"}, "Doe, Jane"),
         ("b\n1,5\n2,5\n", "line 2: '1,5'.*--separator", {"separator": ";"}, 1.5),
-        ("a,b\nx,Москва\n".encode("cp1251"), "line 2: .*--encoding", {"encoding": "cp1251"}, "Москва"),
     ],
 )
 def test_an_option_settles_what_is_ambiguous(content, message, options, value):
@@ -188,6 +187,12 @@ def test_refuses_what_is_no_table(content, message):
 def test_refuses_a_wrong_option(option):
     with pytest.raises(UnreadableCsv, match=f"--{option} .*'nonsense'"):
         inspect(CLEAN, **{option: "nonsense"})
+
+
+def test_another_code_page_needs_its_option():
+    content = "a,b\nМосква,1\n".encode("cp1251")
+    assert "read as Windows-1252; --encoding changes that" in inspect(content).notes[0]
+    assert read(content, encoding="cp1251")["a"][0] == "Москва"
 
 
 def test_a_digit_is_no_separator():

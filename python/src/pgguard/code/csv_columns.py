@@ -60,10 +60,8 @@ class Typist:
             seems_typed = 2 * (survey.values + survey.near_values) >= survey.values + survey.words
             return _text(name, survey, seems_typed and f"{survey.word} is neither a number nor a date")
         reasons = [f"{cell} is a code" for number, cell in survey.numbers.items() if number.identifier]
-        reasons += [
-            f"{cell} is not like the other cells" for cell in [*survey.numbers.values(), *survey.dates.values()]
-        ]
-        return _text(name, survey, bool(reasons) and reasons[0])
+        reasons += [f"{cell} is not like the other cells" for cell in (survey.numbers or survey.dates).values()]
+        return _text(name, survey, next(iter(reasons), False))
 
     def number(self, name: str, survey: Survey) -> CsvColumn:
         """For its numbers, whatever else it holds."""
@@ -104,7 +102,8 @@ class Typist:
         # Each mark in the column has three digits after it.
         number, cell = next((number, cell) for number, cell in survey.numbers.items() if number.tail)
         grouping = number.grouped_by
-        others = {mark: cell for other in self._others for mark, cell in other.decimal_evidence().items()}
+        neighbours = self.surveys if self.separator else []
+        others = {mark: cell for other in neighbours for mark, cell in other.decimal_evidence().items()}
         tails = [each.tail for each in survey.numbers]
         # A program that writes 80 without decimals does not write 1.500 for one and a half.
         seems_grouped = "" in tails and any(tail.endswith("0") for tail in tails)
@@ -159,10 +158,6 @@ class Typist:
 
     def _typed(self, name: str, kind: Kind, survey: Survey, edits: list[tuple[str, str]]) -> CsvColumn:
         return CsvColumn(name, kind, survey.padded, tuple(survey.missing), edits=tuple(edits), notes=tuple(self._notes))
-
-    @property
-    def _others(self) -> Sequence[Survey]:
-        return self.surveys if self.separator else []
 
     def _borrow(self, name: str, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
         """The convention of the other columns, if they agree."""

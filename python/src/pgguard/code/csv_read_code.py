@@ -18,16 +18,15 @@ _ARCHIVES = (".gz", ".bz2", ".zip", ".xz", ".zst", ".tar")
 def row_arguments(table: CsvTable, names: list[str]) -> list[str] | None:
     """What makes read_csv find just the table's rows in the file itself; None if no short call can."""
     records, rows, header = table.records, table.rows, table.header
-    is_named = bool(header and header.cells == names and (records.widths[rows] == len(names)).all())
+    widths = records.widths[rows]
+    is_named = bool(header and header.cells == names and (widths == len(names)).all())
     other = np.arange(len(records.ends)) < rows[-1]
     other[rows] = False
     if header and is_named:
         other[header.position] = False
     skipped = np.flatnonzero(other & (records.ends > records.starts)).tolist()
-    widths = records.widths[rows]
-    if len(skipped) > _MAX_LISTED_ROWS or records.spans_lines(other) or widths.min() != widths.max():
-        return None
-    if widths[0] < table.width:
+    is_even = table.width <= widths.min() == widths.max()
+    if len(skipped) > _MAX_LISTED_ROWS or records.spans_lines(other) or not is_even:
         return None
     arguments = [f"skiprows={skipped}"] * bool(skipped) + ["header=None", f"names={names!r}"] * (not is_named)
     return arguments + [f"nrows={len(rows)}"] * bool((records.ends > records.starts)[rows[-1] + 1 :].any())

@@ -58,9 +58,8 @@ def read_shapes(text: bytes, separator: str, width: int) -> list[Forms]:
     probe = read_cells(shapes, separator, dtype=object, na_filter=False, nrows=_PROBE_ROWS)
     # pandas makes no string for each cell of a category, but it sorts the distinct ones.
     types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
-    return [
-        Forms.of(cells.iloc[1:]) for _, cells in read_cells(shapes, separator, dtype=types, na_filter=False).items()
-    ]
+    table = read_cells(shapes, separator, dtype=types, na_filter=False)
+    return [Forms.of(cells.iloc[1:]) for _, cells in table.items()]
 
 
 class Cell(NamedTuple):

@@ -107,17 +107,14 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
 def _check_widths(table: CsvTable, first: Record) -> None:
     records, rows = table.records, table.rows
     short = rows[records.widths[rows] < table.width]
-    other = f"--header-row if that is not line {first.line}, or --separator if it is not {records.separator!r}"
-    for record in records.overflowing(rows, table.width):
+    record, fix = next(records.overflowing(rows, table.width), None), "correct the line, or give"
+    if not record and len(short) and not table.options.short_rows:
+        record, fix = records[short[0]], "give --short-rows if its last cells are empty,"
+    if record:
         raise UnreadableCsv(
-            f"{record} has {len(record.cells)} cells, but line {first.line} has {table.width}; correct the line, or"
-            f" give --skip-row {record.line}, {other}"
-        )
-    if len(short) and not table.options.short_rows:
-        record = records[short[0]]
-        raise UnreadableCsv(
-            f"{record} has {len(record.cells)} cells, but line {first.line} has {table.width}; give --short-rows if"
-            f" its last cells are empty, --skip-row {record.line}, {other}"
+            f"{record} has {len(record.cells)} cells, but line {first.line} has {table.width}; {fix} --skip-row"
+            f" {record.line}, --header-row if that is not line {first.line}, or --separator if it is not"
+            f" {records.separator!r}"
         )
     table.note(short, "took the last cells of short rows for empty")
 
@@ -126,7 +123,7 @@ def _count_titles(sample: list[Record]) -> int:
     """A title is much emptier than the rows, or somewhat emptier and set apart from them."""
     usual = max(median_high(len(record.filled) for record in sample), min(2, len(sample[-1].filled)))
     width = median_high(len(record.cells) for record in sample)
-    if usual == 1 and all(len(record.filled) == 1 for record in sample):
+    if all(len(record.filled) == 1 for record in sample):
         return _count_titles_of_one_column(sample)
     start = 0
     for at, (record, below) in enumerate(pairwise(sample[: _MAX_TITLES + 1])):

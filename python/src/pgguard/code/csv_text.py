@@ -18,8 +18,6 @@ _SIGNATURES = {
     b"%PDF-": "a PDF document",
 }
 _TEXT_BYTES = bytes([*range(9, 14), *range(27, 256)])
-# Western words have few accents in a row and no symbol inside; other code pages read as Windows-1252 do.
-_NOT_WESTERN = re.compile("[À-ÿ]{4}|[A-Za-z][ƒ†‡ˆ‰˜¡£¤¥¦§¨¯±³¸¹¾¿][a-z]")
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t|]*$', re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', re.IGNORECASE)
 
@@ -77,12 +75,6 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
         ) from None
     except (LookupError, ValueError):
         raise UnreadableCsv(f"--encoding {shown(encoding)} is not a known text encoding") from None
-    if not given and encoding == "cp1252" and (odd := _NOT_WESTERN.search(text, 0, _HEAD)):
-        line = text.count("\n", 0, odd.start()) + 1
-        raise UnreadableCsv(
-            f"line {line}: the file is not UTF-8, and as Windows-1252 it reads {shown(odd[0])};"
-            " give --encoding, such as cp1250, cp1251 or cp1252"
-        )
     if text.startswith("\ufeff") and codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-8-sig"
     return data if encoding == "utf-8" else text.removeprefix("\ufeff").encode(errors="replace"), encoding

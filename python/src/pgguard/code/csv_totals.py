@@ -178,7 +178,7 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
     are_labels_odd = 2 * odd[labelled].sum() > labelled.sum()
     points: NDArray[np.int8] = labelled.astype(np.int8) + bare - detailed + (odd & are_labels_odd)
     points[-1] += not detailed[-1]
-    points = np.minimum(points, DOUBTFUL) * labelled
+    points[:] = np.minimum(points, DOUBTFUL) * labelled
     if nameless[-1] and nameless.sum() == 1 and len(odd) > 2:
         points[-1] = DOUBTFUL
     blank = ~signs.amounts.any(axis=1) & (signs.amounts.shape[1] > 0)
