@@ -138,6 +138,11 @@ def test_a_subtotal_of_one_row_does_not_hide_the_others():
     assert read(text, doubtful_rows="skip")["n"].sum() == 53
 
 
+def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
+    pick = random.Random(1).randint
+    assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_chance_takes_no_row_out_of_ordinary_data(seed):
     pick = random.Random(seed).choice

@@ -20,6 +20,7 @@ MAX_AFTER_TOTAL = 5
 _MAX_MISSES = 200
 _MAX_STARTS = 50
 _MAX_DEPTH = 6
+_MAX_NESTED_ROWS = 5000
 # This share of the rows that look like subtotals must add up, or none counts.
 _HABIT = 0.7
 
@@ -92,16 +93,15 @@ class _Ledger:
         """Rows that nothing else speaks for count only if their groups make up the whole table."""
         found: dict[int, _Sum] = {}
         is_loose: list[bool] = []  # For each group, or row in no group, so far.
-        groups, repeats = np.zeros((0, 2, self._amounts.shape[1])), 0  # The sums and counts of terms from each on.
+        groups = np.zeros((0, 2, self._amounts.shape[1]))  # The sums and counts of terms from each on.
         for row in map(int, np.flatnonzero(self._amounts.any(axis=1))):
             start, match = self._match(row, groups, rounded=False)
             if match:
                 found[row], groups, is_loose[start:] = match, groups[: start + 1], [False]
-                repeats += 1 if match.terms == 1 else -1
             else:
                 own = np.array([self._amounts[row], self._amounts[row] != 0])
                 groups, is_loose = np.concatenate([groups + own, [own]]), [*is_loose, True]
-            if repeats > _MAX_MISSES or any(is_loose[:-_MAX_MISSES]):
+            if len(self._amounts) > _MAX_NESTED_ROWS or any(is_loose[:-_MAX_MISSES]):
                 return {}
             groups, is_loose = groups[-_MAX_MISSES:], is_loose[-_MAX_MISSES:]
         # Equal sums count once, as a list of prices repeats them.
