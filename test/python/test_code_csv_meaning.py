@@ -257,6 +257,7 @@ def test_equal_text_has_one_form():
         ("Ana,5,n | Rui,6,7 | Eva,8,1", "took for the header what may be data"),
         ("a,n | x,1.250 | y,2.375", "with the decimal mark '.'"),
         ("a,n | A,10 | B,20 | C,30", "could be a total"),
+        ("d,a,n | 2024-01-15,x,7 | 2024-01-16,y,-2 | 2024-01-17,z,4 | ,Entradas,11 | ,Saídas,-2", "could be a total"),
         ("id,zone,n | a,N,1 | b,,5 | c,,2 | d,S,4", "column 'zone': it is often empty"),
         ("a,b,c,d,e,f,g | $1,$1,$1,$1,$1,$1,$1", "column 'a', 'b', 'c', 'd', 'e' and 2 more: dropped the sign $"),
         ("a,n | A,10 | B,20 | Média,15", "could be a total"),

@@ -81,10 +81,6 @@ class Typist:
         edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
         if any(number.negated for number in numbers):
             edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
-        if decorated or grouped:
-            edits.append((f"[^-+0-9eE{mark or '.'}\n]+", ""))
-        if mark == ",":
-            edits.append((",", "."))
         if unit:
             self._notes.append(f"dropped the sign {unit} from the numbers")
         if any(number.side for number in numbers):

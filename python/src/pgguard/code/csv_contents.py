@@ -57,7 +57,7 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
 
     kept = np.isin(rows, table.rows, kind="table")
     for at in dates:
-        forms[at] = Forms.of(cells[at]).without_minutes()
+        forms[at] = Forms.of_dates(cells[at])
     for at in dates if kept.all() else names:
         surveys[at] = survey_of(forms[at], at, records, rows, kept)
     columns, remarks = {}, defaultdict(list)
@@ -112,8 +112,10 @@ def _numbers(cells: Any, column: CsvColumn, is_number: Mask) -> Any:
     text = "\n".join(map(str.strip, texts) if column.padded else texts)
     for pattern, replacement in column.edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    mark = column.decimal or "."
+    digits = text.encode().translate(None, bytes(set(range(256)) - set(f"-+0123456789eE{mark}\n".encode())))
     numbers = np.full(len(cells), np.nan)
-    numbers[is_number] = read_cells(text.encode(), ",", dtype=float)[0]
+    numbers[is_number] = read_cells(digits, ";", dtype=float, decimal=mark)[0]
     return numbers
 
 

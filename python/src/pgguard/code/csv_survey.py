@@ -19,6 +19,10 @@ Kind = Literal["text", "number", "date", "boolean"]
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\xad": ""}
 
 _SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
+_SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"] + [
+    (r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"),
+    (r":00\.\d{1,9}", ":00.0"),
+]
 _BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
 # Digits with at most a short word on either side, as in "12 kg" and "31/02/2024".
 _NEARLY_VALUE = re.compile(r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?")
@@ -44,11 +48,15 @@ class Forms(NamedTuple):
         codes, texts = pd.factorize(cells)
         return cls(codes.astype(np.int32), texts.tolist())
 
-    def without_minutes(self) -> "Forms":
-        """Times that differ only in their minutes and seconds have one form."""
-        joined = re.sub(r":(?<![-+]\d\d:)[0-5]\d", ":00", "\0".join(self.texts))
-        merged = Forms.of(np.array(re.sub(r":00\.\d{1,9}", ":00.0", joined).split("\0"), object))
-        return Forms(merged.codes[self.codes], merged.texts)
+    @classmethod
+    def of_dates(cls, cells: Any) -> "Forms":
+        """The times of one day have few forms."""
+        texts = cells.tolist()
+        if ":" in (joined := "\0".join(texts)):
+            for pattern, replacement in _SAME_TIMES:
+                joined = re.sub(pattern, replacement, joined)
+            texts = joined.split("\0")
+        return cls.of(np.array(texts, object))
 
 
 def read_shapes(text: bytes, separator: str, width: int) -> list[Forms]:

@@ -200,6 +200,9 @@ def points_of(signs: Signs) -> NDArray[np.int8]:
     if any(balance[row] and points[row] == SURE for row in found):
         is_opening = np.arange(len(odd)) == (0 if found is below else len(odd) - 1)
         points[(bare | is_opening) & balance] = SURE
+    # A summary such as "Entradas" adds up only some of the rows, but it lacks the date that they all have.
+    if len(sparse := np.flatnonzero(odd & ~signs.lacks_amount & ~blank)) and len(odd) - sparse[0] <= MAX_AFTER_TOTAL:
+        points[sparse] = np.maximum(points[sparse], NOTABLE * (sparse[0] > len(sparse)))
     # What follows the last total is seldom data: a tax, a net sum, an average.
     last = max(below) if below and found is below else len(odd) - 1
     if len(odd) - last <= MAX_AFTER_TOTAL and points[last] == SURE and not balance[last]:
