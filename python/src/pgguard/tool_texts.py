@@ -34,12 +34,12 @@ DATABASE_INSTRUCTIONS = (
 )
 
 FILE_INSTRUCTIONS = (
-    "To answer from the CSV files, call describe_files, and then python with one whole script. A failed script may be "
+    "To answer from the files, call describe_files, and then python with one whole script. A failed script may be "
     "repaired once. When a refusal is final, stop and tell the user."
 )
-DESCRIBE_FILES = "Show the CSV files, how to read each, and the rules that a script must follow. Call this first."
+DESCRIBE_FILES = "Show the CSV files and workbooks, how to read each, and the rules that a script must follow. Call this first."
 PYTHON = (
-    "Run one Python script on the CSV files, with no network, and return its variable `result`. A refusal says what "
+    "Run one Python script on the files, with no network, and return its `result` and any chart. A refusal says what "
     "to change. When it is final, stop and tell the user."
 )
 CODE = "A whole script. Nothing is kept from one call to the next."

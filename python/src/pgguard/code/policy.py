@@ -21,7 +21,7 @@ _BINARIES = """awk basename cat column comm cut date dirname expr fold grep head
 
 _CHART_IMPORTS = frozenset(["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"])
 
-# What pandas needs for each byte of a CSV file, rounded up. docs/spreadsheets.md has the figures.
+# A cell of two bytes becomes a number of eight, which pandas copies once.
 _MEMORY_FOR_A_BYTE = 8
 
 _SIZE_UNITS = {"b": 1, "kb": KB, "mb": MB, "gb": GB}
