@@ -1,0 +1,300 @@
+"""A total from a spreadsheet is right, or a message or a note says why it may not be."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pgguard.code import Assistant, UnreadableCsv
+from spreadsheets import inspect, read
+
+# These are model-written and model-labelled.
+CASES = [json.loads(line) for line in Path(__file__).with_name("spreadsheets.jsonl").read_text().splitlines()]
+SETTLED_BY = {"a brand named Total": {"doubtful_rows": "keep"}, "a sparse last row": {"doubtful_rows": "keep"}}
+
+
+def lines(text):
+    return text.replace(" | ", "\n") + "\n"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_model_gets_the_right_answer(tmp_path, case):
+    path, options = tmp_path / "t.csv", SETTLED_BY.get(case["name"], {})
+    path.write_text(case["text"], encoding=case.get("encoding", "utf-8"))
+    if options:
+        assert case["may_stop"]
+        with pytest.raises(UnreadableCsv, match=r"^t\.csv: line \d.*--doubtful-rows keep"):
+            Assistant([path])
+
+    def model(messages):
+        return (
+            re.search(r"```python\n(.*?)```", messages[0]["content"].partition("Start")[2], re.S)[1]
+            + f"result = {case['ask']}"
+        )
+
+    assert Assistant([path], **options).ask("?", model).outcome.result == pytest.approx(case["answer"])
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("shop,n | A,10 | B,20 | TOTAL DAS LOJAS,30", 30),
+        ("shop,n | A,10 | B,20 | T O T A L,30", 30),
+        ("shop,n | A,10 | B,20 | 合計,30", 30),
+        ("shop,n | A,10.5 | B,20.25 | C,7 | All shops,37.75", 37.75),
+        ("shop,n | Brasil,3775 | A,1050 | B,2025 | C,700", 3775),
+        ("shop,n | Total,30 | A,10 | B,20", 30),
+        ("shop,n | A,10 | B,20 | ,30", 30),
+        ("shop,n | A,3333 | B,3333 | C,3333 | Total,10000", 9999),
+        ("shop,n | A,10 | B,20 | Total,30 | Average,15", 30),
+        ("day,n | 2024-01-15,10 | 2024-01-16,20 | Total,99", 30),
+        ("id,price,n | 1,2.5,10 | 2,3.5,20 | Total,3,30", 30),
+        ("zone,shop,n | N,a,10 | N,b,20 | N,Subtotal,30 | S,c,5 | S,Subtotal,5 | ,Total,35", 35),
+        ("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,d,8 | S,,13 | ,,44", 44),
+        ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
+        ("shop,n | North total,30 | a,10 | b,20 | South total,12 | c,5 | d,7", 42),
+        (
+            "s,n | a,1 | b,2 | Total x,3 | c,4 | d,5 | Total y,9 | Total 1,12"
+            " | e,6 | f,7 | Total z,13 | Total 2,13 | Total,25",
+            25,
+        ),
+        ("what,n | Opening balance,100 | a,-30 | b,5 | Balance,75 | c,10 | Closing balance,85", -15),
+        ("what,n | Closing balance,75 | b,5 | a,-30 | Opening balance,100", -25),
+        ("day,what,saldo,n | 31/12/23,SALDO ANTERIOR,100, | 15/01/24,a,70,-30 | 16/01/24,b,75,5", -25),
+        (
+            "what,n | Beginning balance as of 03/01/2024,1000 | a,500.25 | Ending balance as of 03/31/2024,1500.25",
+            500.25,
+        ),
+        ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
+        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
+        ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
+        ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
+        ("shop,n | A,10 | B,20 | C,45 | Total,75 | Média,25 | Max,45", 75),
+        ("day,n | 2024-01-15,10 | 2024-01-16,20 | Average,15", 30),
+        ("what,n | Saldo em conta,100 | a,-30 | b,5 | Saldo em conta,75", -25),
+        ("sex,n | Total,5 | Total,5 | Total,7", 17),
+        ("shop,n,m | a,1,1.0e308 | b,5,1.0e308 | c,2,1.0e308", 8),
+        ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
+        (
+            "a,n | World,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | Other,100 | Asia,300.25 | CN,200.25 | JP,100",
+            1000.5,
+        ),
+        ("day,n | Shop 1, | 2024-01-15,10 | 2024-01-16,4 | ,14 | Shop 2, | 2024-01-17,5 | 2024-01-18,6 | ,11", 25),
+        ("Sum of n,Column Labels,, | Row Labels,2023,2024,n | N,30,1,31 | S,5,7,12 | Grand Total,35,8,43", 43),
+        ("shop,m,n | N,30,30 | a,10,10 | b,20,20 | S,,7 | c,,7 | W,5,9 | d,5,9 | Grand Total,35,46", 46),
+        ("item,n | a,19.98 | b,19.98 | c,9.99 | d,9.99 | e,29.97 | f,29.97", 119.88),
+        ("rating,n | Good,10 | Average,20 | Poor,5", 35),
+        ("item,n | a,9.99 | b,9.99 | c,9.99 | d,9.99 | e,9.99", 49.95),
+        ("film,year,n | Ghost,1990,7 | Total Recall,1990,8 | Heat,1995,9", 24),
+        ("shop,n | A,10 | B,20 | C,30", 60),
+        ("shop,n | A,1 | B,1 | C,2 | D,4 | E,9", 17),
+        ("shoe,size,n | Nike,40,1 | New Balance,41,1 | Puma,42,3", 5),
+    ],
+)
+def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
+    assert read(lines(text))["n"].sum() == pytest.approx(total)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "kept", "skipped"),
+    [
+        ("shop,n | A,10 | B,20 | Total Geral,31", 4, 61, 30),
+        ("shop,n | A,10 | Total,35 | B,20", 3, 65, 30),
+        ("shop,n | A,10 | B,20 | C,30 | D,60", 5, 120, 60),
+        ("shop,n | A,125 | B,250 | Rest,375", 4, 750, 375),
+        ("what,n | Saldo anterior,100 | a,-30 | b,5", 2, 75, -25),
+        ("shop,n | A,10 | B,20 | Valor total das vendas,35", 4, 65, 30),
+        ("land,n | Brasil,10000 | A,3333 | B,3333 | C,3333", 2, 19999, 9999),
+        ("uf,n,density,index | Brasil,3775,4.4,0.7 | A,1050,2.6,0.6 | B,2025,6.7,0.8 | C,700,4.6,0.5", 2, 7550, 3775),
+        ("what,n | a,110 | b,205 | Total income,315 | Net,290", 5, 605, 315),
+        ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
+    ],
+)
+def test_a_doubtful_row_needs_an_option(text, line, kept, skipped):
+    with pytest.raises(UnreadableCsv, match=f"^line {line}: .*--keep-row {line} or --skip-row {line}"):
+        read(lines(text))
+    for options in {"doubtful_rows": "keep"}, {"keep_rows": [line]}:
+        assert read(lines(text), **options)["n"].sum() == kept
+    for options in {"doubtful_rows": "skip"}, {"skip_rows": [line]}:
+        assert read(lines(text), **options)["n"].sum() == skipped
+
+
+def test_a_row_that_adds_up_can_be_kept():
+    assert read(lines("shop,n | A,10 | B,20 | Total,30"), keep_rows=[4])["n"].sum() == 60
+
+
+def test_thousands_of_subtotals_keep_the_prompt_short():
+    rows = [f"a{n},{n}.25\nb{n},7\nTotal {n},{n + 7}.25" for n in range(1, 3001)]
+    text = "\n".join(["shop,n", *rows, ""])
+    assert read(text)["n"].sum() == sum(n + 7.25 for n in range(1, 3001))
+    assert len(inspect(text).description) < 2000
+
+
+def test_a_subtotal_of_one_row_does_not_hide_the_others():
+    text = lines("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,,5 | E,d,8 | E,f,9 | E,,17")
+    assert read(text, doubtful_rows="skip")["n"].sum() == 53
+
+
+def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
+    pick = random.Random(1).randint
+    assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_chance_takes_no_row_out_of_ordinary_data(seed):
+    pick = random.Random(seed).choice
+    rows = [
+        f"{pick(['Shell', 'BP', 'Total'])},{pick(['x', 'y', 'z', 'z', ''])},2024-01-15,{pick([-2, 1, 1, 2, 3])}"
+        for _ in range(pick([60, 300, 3000]))
+    ]
+    assert len(read("\n".join(["brand,note,day,n", *rows]))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("R$1.500 | R$ 80", [1500, 80]),
+        ("-R$ 1,50 | R$ -2,50 | (R$ 3,50) | R$ (4,50) | –R$\xa05,50 | R$ 6,50-", [-1.5, -2.5, -3.5, -4.5, -5.5, -6.5]),
+        ("BRL 1.500,00 | BRL 2", [1500, 2]),
+        ("1.500 reais | 20 reais", [1500, 20]),
+        ("US$ 6,755 | US$ 5", [6755, 5]),
+        ("£1,200 | £3,400", [1200, 3400]),
+        ("10.50 USD | (2.25 USD)", [10.5, -2.25]),
+        ("1,200.50 CR | 80.25 DR | 1.00DB", [1200.5, -80.25, -1]),
+        ("$ 5.00 | $ - | $ (1,200.00)", [5, -1200]),
+        ("1.500 | 2.300 | 800", [1500, 2300, 800]),
+        ("1.05 | 1.10 | 1.1", [1.05, 1.1, 1.1]),
+    ],
+)
+def test_spellings_of_money(cells, values):
+    assert read("n;x\n" + lines(cells).replace("\n", ";a\n"))["n"].dropna().tolist() == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a;n | x;R$ 5,899",
+        "a,n | x,$3.459",
+        "a,n | x,€1.500",
+        "a,n | x,1.500 | y,800",
+        "a,n | 2.5,R$ 1.500",
+        "a,n | x,2.5 | y,2.50",
+        "a;n | x;1.500 | y;2.300 | Total;3.800",
+    ],
+)
+def test_a_separator_that_the_file_leaves_open_needs_an_option(text):
+    with pytest.raises(UnreadableCsv, match="--decimal"):
+        read(lines(text))
+
+
+def test_a_currency_in_the_header_counts():
+    assert read(lines("a,Preço (R$) | x,1.500 | y,2.300")).iloc[:, 1].tolist() == [1500, 2300]
+
+
+def test_without_a_header_a_sparse_first_row_is_data():
+    assert read(lines("Ana,, | Rui,1,3 | Eva,5,9"), header_row=0)["column_1"].tolist() == ["Ana", "Rui", "Eva"]
+
+
+def test_long_questions_keep_their_ends():
+    question = "How would you rate each of the following things about your last visit to any one of our shops?"
+    price, staff = read(f"{question} [Price],{question} [Staff]\n4,5\n")
+    assert price.endswith("[Price]")
+    assert staff.endswith("[Staff]")
+
+
+def test_a_column_can_be_told_to_stay_text():
+    assert read(lines("a,n | 1.1,5 | 1.10,7"), text_columns=["a"])["a"].tolist() == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["5/mar/2024", "05-MAR-24", "5 de março de 2024", "5 de marc\u0327o de 2024", "5 mar. 2024", "2024-Mar-05"],
+        *["March 5, 2024", "Mar. 5th 2024", "5th of March 2024", "05/mar/2024 às 00:00", "5 MARCO 2024"],
+    ],
+)
+def test_spellings_of_months(cell):
+    assert read(f"day;n\n{cell};1\n1/dez/2023;1\n")["day"].tolist() == [
+        pd.Timestamp(2024, 3, 5),
+        pd.Timestamp(2023, 12, 1),
+    ]
+
+
+def test_a_month_is_its_first_day():
+    assert read(lines("m;n | set/24;1 | Sept 2024;1 | outubro de 2024;1"))["m"].dt.month.tolist() == [9, 9, 10]
+
+
+def test_times_in_several_zones_stay_on_their_own_days():
+    text = lines("at | 2024-01-31T22:30:00-03:00 | 2024-02-01 00:30 +0530 | 2024-01-31T23:00:00.5Z | 2024-01-30")
+    assert read(text)["at"].dt.day.tolist() == [31, 1, 31, 30]
+
+
+def test_equal_text_has_one_form():
+    table = read(
+        lines(
+            "municí\u0301pio,n | São Paulo,1 | Sa\u0303o\xa0Paulo,5 | \ufeffSão Paulo\u200b,2".replace(
+                "í\u0301", "i\u0301"
+            )
+        )
+    )
+    assert table["município"].tolist() == ["São Paulo"] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("a,n | x,12 kg | y,7 kg", "stays text, as '12 kg' on line 2"),
+        ("a,n | x,R$ 2 mil | y,R$ 3 mil", "stays text"),
+        ("a,n | x,31/02/2024 | y,15/03/2024", "stays text, as '31/02/2024'"),
+        ("a,n | x,2024-01 | y,2024-02", "stays text"),
+        ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
+        ("a,n | x,24-01-15 | y,24-01-16", "last two digits of the date '24-01-1"),
+        ("a,n | x,$5 | y,€5", "has another unit"),
+        ("Ana,Recife | Rui,Natal", "took for the header what may be data"),
+        ("Ana,5,n | Rui,6,7 | Eva,8,1", "took for the header what may be data"),
+        ("a,n | x,1.250 | y,2.375", "with the decimal mark '.'"),
+        ("a,n | A,10 | B,20 | C,30", "could be a total"),
+        ("d,a,n | 2024-01-15,x,7 | 2024-01-16,y,-2 | 2024-01-17,z,4 | ,Entradas,11 | ,Saídas,-2", "could be a total"),
+        ("id,zone,n | a,N,1 | b,,5 | c,,2 | d,S,4", "column 'zone': it is often empty"),
+        ("a,b,c,d,e,f,g | $1,$1,$1,$1,$1,$1,$1", "column 'a', 'b', 'c', 'd', 'e' and 2 more: dropped the sign $"),
+        ("a,n | A,10 | B,20 | Média,15", "could be a total"),
+        ("zone,shop,n | N,a,1 | ,b,5 | ,c,2 | S,d,4 | ,e,9", "may stand for the rows below"),
+    ],
+)
+def test_what_is_assumed_is_said_to_the_model(text, note):
+    layout = inspect(lines(text))
+    assert any(note in each for each in layout.notes)
+    assert note in layout.description
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "options", "table"),
+    [
+        ("x,1 | y,2", "--no-header", {"header_row": 0}, {"column_1": ["x", "y"], "column_2": [1, 2]}),
+        ("x,1 | y,2", "--header-row 1", {"header_row": 1}, {"x": ["y"], "1": [2]}),
+        (
+            "a,Q1,Q2 | b,Jan,Apr | x,1,5 | y,2,9",
+            "--header-row 2",
+            {"header_row": 2},
+            {"b": ["x", "y"], "Jan": [1, 2], "Apr": [5, 9]},
+        ),
+        ("Zone,(All) |  | a,n | x,1 | y,5", "--header-row 3", {"header_row": 3}, {"a": ["x", "y"], "n": [1, 5]}),
+        ("a,n,c | x,1 | y,2,z", "--short-rows", {"short_rows": True}, {"a": ["x", "y"], "n": [1, 2], "c": ["", "z"]}),
+        ("a,n | x,1 | y,2,z | w,3", "--skip-row 3", {"skip_rows": [3]}, {"a": ["x", "w"], "n": [1, 3]}),
+    ],
+)
+def test_the_message_names_the_option_that_settles_it(text, option, options, table):
+    with pytest.raises(UnreadableCsv, match=option):
+        read(lines(text))
+    assert read(lines(text), **options).fillna("").to_dict("list") == table
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_records_are_found_as_pandas_finds_them(seed):
+    pick = random.Random(seed).choice
+    cells = ["x", '5" disk', '"a,b"', '"two\nlines"', ' "padded, too"', '"say ""hi"""', '"a"b"c', 'a ""b', '""""']
+    rows = [f"{pick(cells)},{pick(cells)},{n * n}" + pick(["", "", "\n", "\n,,"]) for n in range(100, 130)]
+    assert read("\n".join(["a,b,n", *rows]))["n"].tolist() == [n * n for n in range(100, 130)]
