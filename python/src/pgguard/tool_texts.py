@@ -37,7 +37,7 @@ FILE_INSTRUCTIONS = (
     "To answer from the files, call describe_files, and then python with one whole script. A failed script may be "
     "repaired once. When a refusal is final, stop and tell the user."
 )
-DESCRIBE_FILES = "Show the CSV files and workbooks, how to read each, and the rules that a script must follow. Call this first."
+DESCRIBE_FILES = "Show the spreadsheets, how to read each, and the rules that a script must follow. Call this first."
 PYTHON = (
     "Run one Python script on the files, with no network, and return its `result` and any chart. A refusal says what "
     "to change. When it is final, stop and tell the user."
