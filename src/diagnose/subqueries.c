@@ -90,7 +90,7 @@ fix_out_of_sight(Mistake *mistake, const Reference *reference)
 static bool
 is_column_called(const Node *expression, const char *name)
 {
-	const Node *last =
+	Node *last =
 		IsA(expression, ColumnRef) ? llast(((const ColumnRef *) expression)->fields) : NULL;
 
 	return last && IsA(last, String) && strcmp(strVal(last), name) == 0;

@@ -72,7 +72,7 @@ def test_judging_a_query(counter, shape):
 @pytest.mark.parametrize("piece", ["%", "a*", "a"])
 def test_reading_a_pattern(counter, piece):
     def send(connection, n):
-        # The error of a pattern that is too long is no concern here.
-        connection.pgconn.exec_(f"SELECT guard.describe('{piece * 100 * n}')".encode())
+        # Even the shortest is too long, so that the cost of an answer is not taken for the fixed cost.
+        connection.pgconn.exec_(f"SELECT guard.describe('{piece * 300 * n}')".encode())
 
     assert_linear(counter, f"pattern of {piece}", 5000, send)
