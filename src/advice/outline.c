@@ -165,6 +165,12 @@ is_inside(const Scope *scope, const void *select)
 }
 
 bool
+is_in_join(const Source *source, const JoinClause *join)
+{
+	return source->position >= join->first && source->position < join->end;
+}
+
+bool
 is_optional(const Source *source)
 {
 	ListCell *cell;
@@ -175,7 +181,7 @@ is_optional(const Source *source)
 		JoinType type = join->syntax->jointype;
 
 		CHECK_FOR_INTERRUPTS();
-		if (source->position >= join->first && source->position < join->end &&
+		if (is_in_join(source, join) &&
 			(type == JOIN_FULL ||
 			 type == (source->position < join->middle ? JOIN_RIGHT : JOIN_LEFT)))
 			return true;
@@ -190,7 +196,7 @@ can_see(const Reference *reference, const Source *source)
 
 	if (!join || source->scope != reference->scope)
 		return true;
-	return source->position >= join->first && source->position < join->end;
+	return is_in_join(source, join);
 }
 
 bool

@@ -124,6 +124,9 @@ extern bool goes_by(const Source *source, const char *alias);
 /* Whether the scope is that of the SELECT, or of one inside it. */
 extern bool is_inside(const Scope *scope, const void *select);
 
+/* For a join of the source's own scope. */
+extern bool is_in_join(const Source *source, const JoinClause *join);
+
 /* Whether an outer join can fill the source's columns with NULLs. */
 extern bool is_optional(const Source *source);
 

@@ -190,7 +190,7 @@ merged_names(Policy *policy, const Source *source)
 			list_nth(source->scope->sources, is_on_left ? join->middle : join->first);
 
 		CHECK_FOR_INTERRUPTS();
-		if (source->position < join->first || source->position >= join->end)
+		if (!is_in_join(source, join))
 			continue;
 		foreach(item, join->syntax->usingClause)
 			names = lappend(names, strVal(lfirst(item)));

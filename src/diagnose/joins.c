@@ -350,7 +350,7 @@ way_to_join(Mistake *mistake, const Reference *reference, List **relations)
 {
 	const Scope *scope = reference->scope;
 	Place place = {mistake, scope, list_length(scope->select->fromClause) <= 1, JOIN_INNER};
-	const Source *named = reference->qualifier ? source_of(mistake, reference) : NULL;
+	const Source *named = source_named(mistake, reference);
 	List *goals = NIL;
 	List *paths;
 	Oid nearest;

@@ -234,13 +234,15 @@ nearest_output(const Reference *reference, int worst)
 static bool
 means_output(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
 {
-	Sight sight = sight_from(mistake, reference->scope, NULL);
 	bool is_set_operation = reference->scope->select->larg != NULL;
-	List *rivals = nearest_columns(&sight, reference->column, UNLIKE_BY_SLIPS);
+	Sight sight;
+	List *rivals;
 	const char *name;
 
 	if (!may_name_output(reference) || (reference->qualifier && !is_set_operation))
 		return false;
+	sight = sight_from(mistake, reference->scope, NULL);
+	rivals = nearest_columns(&sight, reference->column, UNLIKE_BY_SLIPS);
 	name = nearest_output(
 		reference, rivals ? unlikeness(reference->column, ((Visible *) linitial(rivals))->name)
 						  : UNLIKE_BY_SLIPS + 1);

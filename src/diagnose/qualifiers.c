@@ -17,6 +17,7 @@
 #include "diagnose/joins.h"
 #include "diagnose/misnomers.h"
 #include "diagnose/qualifiers.h"
+#include "diagnose/sides.h"
 #include "diagnose/subqueries.h"
 
 /* Each search reads the whole list of allowed relations. */
@@ -123,10 +124,7 @@ advise_on_missing_sources(Mistake *mistake)
 	foreach(cell, first_references(mistake->outline))
 	{
 		const Reference *reference = lfirst(cell);
-		List *sources = reference->qualifier
-							? sight_from(mistake, reference->scope, reference->qualifier).sources
-							: NIL;
-		const Source *source = sources ? linitial(sources) : NULL;
+		const Source *source = source_named(mistake, reference);
 		List *relations;
 
 		if (!source || !source->is_missing || source->location != reference->location ||

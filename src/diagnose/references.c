@@ -107,7 +107,7 @@ prefixed_columns(const Sight *own, const Reference *reference)
 static List *
 own_keys_for(Mistake *mistake, const Reference *reference, List *columns)
 {
-	const Source *own = reference->qualifier ? source_of(mistake, reference) : NULL;
+	const Source *own = source_named(mistake, reference);
 	ListCell *cell;
 
 	foreach(cell, own && list_length(columns) == 1 ? first_references(mistake->outline) : NIL)

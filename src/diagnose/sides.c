@@ -22,13 +22,22 @@ column_named(Mistake *mistake, const Reference *reference)
 }
 
 const Source *
+source_named(Mistake *mistake, const Reference *reference)
+{
+	List *sources = reference->qualifier
+						? sight_from(mistake, reference->scope, reference->qualifier).sources
+						: NIL;
+
+	return sources ? linitial(sources) : NULL;
+}
+
+const Source *
 source_of(Mistake *mistake, const Reference *reference)
 {
-	List *sources = sight_from(mistake, reference->scope, reference->qualifier).sources;
 	const Visible *column;
 
 	if (reference->qualifier)
-		return sources ? linitial(sources) : NULL;
+		return source_named(mistake, reference);
 	column = column_named(mistake, reference);
 	return column ? column->source : NULL;
 }
@@ -156,7 +165,7 @@ sight_in_place_of(Mistake *mistake, const Reference *reference, Sight sight)
 {
 	const Reference *counterpart = reference->counterpart;
 	const Visible *compared = counterpart ? column_named(mistake, counterpart) : NULL;
-	const Source *named = reference->qualifier ? source_of(mistake, reference) : NULL;
+	const Source *named = source_named(mistake, reference);
 	const Source *opposite =
 		counterpart && reference->pairing >= PAIRING_EQUAL && reference->qualifier
 			? source_of(mistake, counterpart)

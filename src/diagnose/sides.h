@@ -23,7 +23,10 @@ typedef struct Sides
 /* The column that the reference names, or misspells only in case; NULL if there is none. */
 extern const Visible *column_named(Mistake *mistake, const Reference *reference);
 
-/* The source that the qualifier names, or without one, that has the column; NULL if none does. */
+/* The source that the reference's qualifier names; NULL without either. */
+extern const Source *source_named(Mistake *mistake, const Reference *reference);
+
+/* The same, or without a qualifier, the source that has the column. */
 extern const Source *source_of(Mistake *mistake, const Reference *reference);
 
 /* For a reference that has a counterpart. */
