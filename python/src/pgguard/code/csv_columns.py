@@ -1,7 +1,7 @@
 """A column's type, from all of its cells and, where they leave it open, from the other columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from pgguard.code.csv_cells import mark_of_currency
@@ -34,6 +34,11 @@ class CsvColumn:
         if self.kind == "number":
             return not self.padded and not self.decorated and self.decimal in (None, decimal)
         return not (self.padded or self.normalized or self.edits or len(self.formats) > 1)
+
+
+def common_decimal(columns: Iterable[CsvColumn]) -> str:
+    """The mark to give read_csv, which takes one for all columns."""
+    return next((column.decimal for column in columns if column.decimal), ".")
 
 
 @dataclass
@@ -108,7 +113,7 @@ class Typist:
             currency == grouping
             or (seems_grouped and not currency and self.separator == {".": ",", ",": ";"}[grouping])
         ):
-            return self._borrow(name, cell, others, "", "") if others else self._assume(cell, grouping)
+            return self._follow(cell, others) if others else self._assume(cell, grouping)
         if self.separator == "," == grouping and not unit and not currency and not seems_grouped and "," not in others:
             return "." if others else self._assume(cell, ".")
         # "1,2" between commas may be a list.
@@ -159,6 +164,9 @@ class Typist:
         """The convention of the other columns, if they agree."""
         if len(evidence) != 1:
             raise UnreadableCsv(f"line {cell.line}: {shown(cell.text)} in column {shown(name)} {doubt}; give {option}")
+        return self._follow(cell, evidence)
+
+    def _follow(self, cell: Cell, evidence: dict[str, Cell]) -> str:
         [(choice, model)] = evidence.items()
         self._notes.append(f"read {shown(cell.text)} like {model}")
         return choice

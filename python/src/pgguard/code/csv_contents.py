@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgguard.code.csv_columns import CsvColumn, Typist
+from pgguard.code.csv_columns import CsvColumn, Typist, common_decimal
 from pgguard.code.csv_header import check_header, column_names
 from pgguard.code.csv_labels import STATISTIC, labels_of
 from pgguard.code.csv_records import Mask, listed, shown
@@ -92,7 +92,7 @@ def _read_values(
     text: bytes, separator: str, surveys: list[Survey], amounts: dict[int, CsvColumn], dates: list[int]
 ) -> Any:
     """Numbers as floats where pandas can parse them, and otherwise as text."""
-    decimal = next((column.decimal for column in amounts.values() if column.decimal), ".")
+    decimal = common_decimal(amounts.values())
     direct = [
         at
         for at, column in amounts.items()

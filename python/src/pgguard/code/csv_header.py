@@ -1,6 +1,7 @@
 """Whether the first row is a header, and the names that it gives."""
 
 import unicodedata
+from collections.abc import Collection
 
 from pgguard.code.csv_cells import YEAR, as_date, as_number
 from pgguard.code.csv_records import cut
@@ -47,6 +48,14 @@ def check_header(table: CsvTable, surveys: list[Survey], separator_is_guessed: b
         table.note([header.position], "took for the header what may be data (--no-header changes that)")
 
 
+def unused_name(base: str, taken: Collection[str]) -> str:
+    name, copy = base, 1
+    while name in taken:
+        copy += 1
+        name = f"{base}_{copy}"
+    return name
+
+
 def column_names(table: CsvTable, has_values: list[bool]) -> dict[int, str]:
     """By position, and distinct. A column with neither a name nor a value has none."""
     names: dict[int, str] = {}
@@ -54,11 +63,7 @@ def column_names(table: CsvTable, has_values: list[bool]) -> dict[int, str]:
         written = " ".join(unicodedata.normalize("NFC", table.header.cells[at]).split()) if table.header else ""
         if not written and not has_value:
             continue
-        name = base = cut(written) or f"column_{at + 1}"
-        copy = 1
-        while name in names.values():
-            copy += 1
-            name = f"{base}_{copy}"
+        name = unused_name(cut(written) or f"column_{at + 1}", names.values())
         if table.header and name != written:
             table.notes.append(f"named column {at + 1} {name!r}: its name is empty, repeated or too long")
         names[at] = name

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from pgguard.code.csv_cells import ISO
-from pgguard.code.csv_columns import CsvColumn
+from pgguard.code.csv_columns import CsvColumn, common_decimal
 from pgguard.code.csv_table import CsvTable
 
 _MAX_LISTED_ROWS = 40
@@ -34,7 +34,7 @@ def row_arguments(table: CsvTable, names: list[str]) -> list[str] | None:
 
 def write_read_code(variable: str, name: str, arguments: list[str], columns: list[CsvColumn], rows: int) -> str:
     """`arguments` say where the rows and the columns are in /data/`name`."""
-    decimal = next((column.decimal for column in columns if column.decimal), ".")
+    decimal = common_decimal(columns)
     direct = [column for column in columns if column.pandas_reads(decimal)]
     direct = [column for column in direct if rows <= _MAX_PARSED_DATES or column.formats in ((), (ISO,))]
     converted = [column for column in columns if column not in direct]

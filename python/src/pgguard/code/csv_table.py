@@ -14,7 +14,7 @@ from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
 _SAMPLE_RECORDS = 500
 _MAX_TITLES = 30
-_MAX_FOOTERS = 10
+_TAIL_RECORDS = 20
 _UNIT = re.compile(r"[-–%$€£¥]|\[.{1,15}\]|\(\D{1,15}\)|°[CF]|[kmc]?[gm]|m?[sl]|h|min|kWh?|pcs|USD|EUR|GBP|CHF")
 _REMARK = re.compile(
     r"[#*©]|(source|notes?|quelle|stand|fonte|notas?|obs)\b.*:"
@@ -185,7 +185,7 @@ def _is_units_row(rows: list[Record]) -> bool:
 
 
 def _skip_footers(table: CsvTable) -> None:
-    tail = [record for at in table.rows[-2 * _MAX_FOOTERS :] if (record := table.records[at]).filled]
+    tail = [record for at in table.rows[-_TAIL_RECORDS:] if (record := table.records[at]).filled]
     footers: list[int] = []
     unsure: list[int] = []
     while len(tail) > 1 and (verdict := _is_footer(table, tail[-1], tail[:-1])) is not False:

@@ -11,7 +11,7 @@ from pgguard.decoding import encoding_of, line_of
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATORS = '"\r\n \x000123456789'
-_HEAD = 2**20
+_HEAD = 2**17
 _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
     b"\x1f\x8b": "a gzip archive",
@@ -57,7 +57,7 @@ def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in _NO_SEPARATORS):
         raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")
-    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD // 8) + 1 or None]))
+    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD) + 1 or None]))
     records.check_quotes()
     # pandas miscounts the rows that it skips if they have line breaks inside, and keeps a CR in a cell.
     is_plain = not has_bare_returns and not (has_returns and records.spans_lines())

@@ -91,6 +91,8 @@ class _Ledger:
 
     def _nested(self) -> dict[int, _Sum]:
         """Rows that nothing else speaks for count only if their groups make up the whole table."""
+        if len(self._amounts) > _MAX_NESTED_ROWS:
+            return {}
         found: dict[int, _Sum] = {}
         is_loose: list[bool] = []  # For each group, or row in no group, so far.
         groups = np.zeros((0, 2, self._amounts.shape[1]))  # The sums and counts of terms from each on.
@@ -101,7 +103,7 @@ class _Ledger:
             else:
                 own = np.array([self._amounts[row], self._amounts[row] != 0])
                 groups, is_loose = np.concatenate([groups + own, [own]]), [*is_loose, True]
-            if len(self._amounts) > _MAX_NESTED_ROWS or any(is_loose[:-_MAX_MISSES]):
+            if any(is_loose[:-_MAX_MISSES]):
                 return {}
             groups, is_loose = groups[-_MAX_MISSES:], is_loose[-_MAX_MISSES:]
         # Equal sums count once, as a list of prices repeats them.

@@ -19,7 +19,7 @@ _IMPORTS = """__future__ bisect calendar collections copy csv dataclasses dateti
 _BINARIES = """awk basename cat column comm cut date dirname expr fold grep head iconv join ls nl paste rev sed seq
     sort tac tail tee tr uniq wc"""
 
-_CHART_IMPORTS = frozenset(["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"])
+CHART_IMPORTS = frozenset(["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"])
 
 # A cell of two bytes becomes a number of eight, which pandas copies once.
 _MEMORY_FOR_A_BYTE = 8
@@ -57,7 +57,7 @@ class Policy:
     @classmethod
     def charts(cls) -> Self:
         """The default policy, with the packages of the extra [charts]. It is policies/charts.toml."""
-        return cls().extended(_CHART_IMPORTS)
+        return cls().extended(CHART_IMPORTS)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

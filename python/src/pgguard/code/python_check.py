@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from pgguard.code.findings import Findings, unreadable
 from pgguard.code.paths import UNKNOWN, PathJudge
-from pgguard.code.policy import Policy
+from pgguard.code.policy import CHART_IMPORTS, Policy
 from pgguard.code.python_files import FileCalls
 from pgguard.code.python_names import Names
 from pgguard.outcome import Problem
@@ -27,10 +27,7 @@ _BUILTIN_FIXES = {
 _IMPORT_HINTS = {
     **dict.fromkeys(["glob", "os", "pathlib", "shutil"], "write paths as plain text, /data/NAME or /out/NAME"),
     **dict.fromkeys(["http", "requests", "socket", "urllib"], "there is no network, so use the inputs"),
-    **dict.fromkeys(
-        ["dateutil", "matplotlib", "mpl_toolkits", "openpyxl", "scipy"],
-        "do without it, or tell the user that it needs pgguard[charts] and --policy charts",
-    ),
+    **dict.fromkeys(CHART_IMPORTS, "do without it, or tell the user that it needs pgguard[charts] and --policy charts"),
     **dict.fromkeys(["plotly", "seaborn"], "only matplotlib can draw charts here"),
     "sys": "put the answer in `result`, and raise an exception to fail",
 }

@@ -11,6 +11,7 @@ from tree_sitter import Node
 from pgguard.code.findings import Findings, unreadable
 from pgguard.code.paths import LONGEST_PATH, UNKNOWN, PathJudge
 from pgguard.code.policy import Policy
+from pgguard.code.sandbox.mounts import WRITABLE_FOLDERS
 from pgguard.code.shell_arguments import sort_arguments
 from pgguard.code.shell_respelling import Unparsable
 from pgguard.code.shell_syntax import Script
@@ -76,7 +77,7 @@ class _ShellCheck:
     def __init__(self, script: Script, policy: Policy, inputs: Collection[str]) -> None:
         self._binaries = policy.binaries
         self._findings = Findings()
-        self._paths = PathJudge(inputs, self._findings, ("/out", "/tmp"))
+        self._paths = PathJudge(inputs, self._findings, WRITABLE_FOLDERS)
         self._functions = {script.source(name) for name in _fields(script.nodes, "function_definition", "name")}
         self._variables = {"HOME": "~"}
         self._folder = ""

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from pgguard.code.csv_header import unused_name
 from pgguard.code.csv_layout import CsvLayout, inspect_csv, inspect_sheet
 from pgguard.code.policy import Policy
 from pgguard.code.read_options import ReadOptions, UnreadableCsv, require_size
-from pgguard.code.workbook import SIGNATURE, read_sheets
+from pgguard.code.workbook import is_workbook, read_sheets
 
 
 def inspect_files(
@@ -25,10 +26,9 @@ def inspect_files(
         scope = f"; an option after --for {name} is for this file alone" * (len(files) > 1)
         with _naming(name, scope):
             require_size("the file", path.stat().st_size, policy.limits)
-            data = path.read_bytes()
-            if not data.startswith(SIGNATURE):
+            if not is_workbook(path):
                 variables.append("df" if is_alone else _variable(Path(name).stem, variables))
-                layouts[name] = inspect_csv(data, name, own, variables[-1])
+                layouts[name] = inspect_csv(path.read_bytes(), name, own, variables[-1])
                 continue
             sheets = read_sheets(path, wanted, policy)
         for title, data in sheets.items():
@@ -55,9 +55,4 @@ def _naming(label: str, scope: str) -> Iterator[None]:
 
 def _variable(name: str, taken: Collection[str]) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    variable = base = "_".join(["df", *re.findall("[a-z0-9]+", letters.lower()[:40])])
-    copy = 1
-    while variable in taken:
-        copy += 1
-        variable = f"{base}_{copy}"
-    return variable
+    return unused_name("_".join(["df", *re.findall("[a-z0-9]+", letters.lower()[:40])]), taken)

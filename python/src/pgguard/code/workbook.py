@@ -11,7 +11,12 @@ from pgguard.code.isolation import run_isolated
 from pgguard.code.policy import MB, Policy
 from pgguard.code.read_options import UnreadableCsv, require_size
 
-SIGNATURE = b"PK\x03\x04"
+_SIGNATURE = b"PK\x03\x04"
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
 
 
 def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, bytes]:
