@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pgguard.code import Assistant, UnreadableCsv
+from pgguard.code import Assistant, UnreadableCsv, csv_records
 from spreadsheets import inspect, read
 
 # These are model-written and model-labelled.
@@ -136,6 +136,30 @@ def test_thousands_of_subtotals_keep_the_prompt_short():
 def test_a_subtotal_of_one_row_does_not_hide_the_others():
     text = lines("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,,5 | E,d,8 | E,f,9 | E,,17")
     assert read(text, doubtful_rows="skip")["n"].sum() == 53
+
+
+@pytest.mark.parametrize("sizes", [[3] * 3000, [700, 1, 40, 2500]], ids=["many groups", "long groups"])
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+def test_subtotals_that_only_their_sum_shows_are_found(sizes, step):
+    pick = random.Random(1).randint
+    groups = [[pick(100, 99_999) for _ in range(size)] for size in sizes]
+    rows = [f"place {n},{n}\n" for group in groups for n in [*group, sum(group)]]
+    text = "".join(["place,n\n", *rows[::step]])
+    assert read(text, doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+
+
+@pytest.mark.parametrize("text", ["a,615 | North,615 | b,52 | South,52", "a,615 | North,615 | b,52 | c,75 | South,127"])
+def test_subtotals_of_one_row_get_a_note(text):
+    assert "could be a total (--skip-row leaves a row out), line 3:" in inspect(lines("shop,n | " + text)).notes[0]
+
+
+def test_a_file_that_is_read_in_parts_gives_the_same(monkeypatch):
+    rows = [f'"a;\n{n}";R$ 1.{n:03},50;{n % 28 + 1}/02/2024{";" * (n % 3)}' for n in range(1, 900)]
+    text = "\n".join(["code;price;day", *rows, ""])
+    whole = inspect(text, separator=";")
+    monkeypatch.setattr(csv_records, "_PART_BYTES", 500)
+    assert inspect(text, separator=";") == whole
+    assert read(text, separator=";")["price"].sum() == sum(1000.5 + n for n in range(1, 900))
 
 
 def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():

@@ -71,6 +71,16 @@ def test_a_sheet_gets_the_care_of_a_csv_file(tmp_path):
     assert "v.xlsx, sheet 'Vendas': skipped totals and balances, line 6: 'Total Geral,,,1500.3'" in assistant.notes
 
 
+def test_hidden_rows_count_and_get_a_note(tmp_path):
+    path = workbook(tmp_path / "v.xlsx", S=[["shop", "n"], ["a", 1], ["b", 5]])
+    assert Assistant([path]).notes == []
+    book = openpyxl.load_workbook(path)
+    book["S"].row_dimensions[3].hidden = True
+    book.save(path)
+    assert evaluate(assistant := Assistant([path]), "df.n.sum()") == 6
+    assert "hidden or filtered out" in assistant.notes[0]
+
+
 def test_a_number_saved_as_text_is_not_read_like_the_real_ones(tmp_path):
     path = workbook(tmp_path / "v.xlsx", S=[["a", "b"], [2.5, "1.500"]])
     with pytest.raises(UnreadableCsv, match=r"sheet 'S': line 2: '1\.500'.*--decimal"):
@@ -155,6 +165,7 @@ def test_the_shipped_policy_is_the_built_in_one():
     [
         ("df.plot.bar(x='city'); plt.tight_layout(); plt.savefig('/out/bars.png'); result = 1", ["bars.png"]),
         ("plt.plot(df.n); plt.show()", ["chart.png"]),
+        ("for n in 1, 2: plt.plot([n]); plt.show(); plt.close()", ["chart.png", "chart2.png"]),
         ("plt.rcParams['font.family'] = 'Arial'; plt.plot(df.n)", ["chart.png"]),
         ("result = df.plot()", ["chart.png"]),
         ("from scipy import optimize, stats; result = stats.linregress([1, 2, 3], [2, 4, 7]).slope", []),

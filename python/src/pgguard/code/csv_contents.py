@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -11,9 +12,9 @@ import pandas as pd
 
 from pgguard.code.csv_columns import CsvColumn, Typist, common_decimal
 from pgguard.code.csv_header import check_header, column_names
-from pgguard.code.csv_labels import STATISTIC, labels_of
+from pgguard.code.csv_labels import STATISTIC, Label, labels_of
 from pgguard.code.csv_records import Mask, listed, shown
-from pgguard.code.csv_survey import Forms, Survey, read_cells, read_shapes, survey_of
+from pgguard.code.csv_survey import Forms, Survey, in_parts, in_threads, read_cells, read_shapes, survey_of
 from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_text import Source
 from pgguard.code.csv_totals import DOUBTFUL, MAX_AFTER_TOTAL, NOTABLE, SURE, Signs, points_of
@@ -28,9 +29,8 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
     pandas reads the rows twice: for the shapes of all cells, and then for the numbers and dates themselves.
     """
     records, rows = table.records, table.rows
-    text = records.rectangle(rows, table.width)
-    forms = read_shapes(text, records.separator, table.width)
-    filled = [np.fromiter(map(bool, map(str.strip, each.texts)), bool)[each.codes] for each in forms]
+    forms = read_shapes(table)
+    filled = [~each.among([at for at, text in enumerate(each.texts) if not text.strip()]) for each in forms]
     surveys = [survey_of(each, at, records, rows) for at, each in enumerate(forms)]
     check_header(table, surveys, source.separator_is_guessed)
     names = column_names(table, [bool(each.any()) for each in filled])
@@ -44,11 +44,8 @@ def find_columns(table: CsvTable, source: Source) -> dict[int, CsvColumn]:
                 amounts[at] = typist.number(name, surveys[at])
     amounts = {at: column for at, column in amounts.items() if column.kind == "number"}
     dates = [at for at, survey in enumerate(surveys) if survey.dates and survey.is_mostly_values]
-    cells = _read_values(text, records.separator, surveys, amounts, dates)
-    values = {
-        at: _numbers(cells[at], column, np.isin(forms[at].codes, surveys[at].number_codes))
-        for at, column in amounts.items()
-    }
+    cells = _read_values(table, surveys, amounts, dates)
+    values = {at: _numbers(cells[at], column, forms[at], surveys[at]) for at, column in amounts.items()}
 
     points = points_of(_signs(table, forms, filled, surveys, values))
     table.skip(rows[points == SURE], "totals and balances")
@@ -88,9 +85,7 @@ def _twins(texts: Any, values: Any) -> list[str]:
     return [*spellings[spellings.duplicated("value", keep=False)].sort_values("value", kind="stable").text[:2]]
 
 
-def _read_values(
-    text: bytes, separator: str, surveys: list[Survey], amounts: dict[int, CsvColumn], dates: list[int]
-) -> Any:
+def _read_values(table: CsvTable, surveys: list[Survey], amounts: dict[int, CsvColumn], dates: list[int]) -> Any:
     """Numbers as floats where pandas can parse them, and otherwise as text."""
     decimal = common_decimal(amounts.values())
     direct = [
@@ -99,15 +94,19 @@ def _read_values(
         if column.pandas_reads(decimal) and surveys[at].kind == "number" and not _may_be_codes(surveys[at])
     ]
     types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
-    arguments = {"decimal": decimal, "na_values": {at: ["", *amounts[at].missing] for at in direct}}
+    arguments: dict[str, Any] = {"decimal": decimal, "na_values": {at: ["", *amounts[at].missing] for at in direct}}
     thousands = ",."[decimal == ","] if any(amounts[at].grouped for at in direct) else None
-    return read_cells(text, separator, usecols=[*types], dtype=types, thousands=thousands, **arguments) if types else {}
+    arguments |= {"usecols": [*types], "dtype": types, "thousands": thousands}
+    read = partial(read_cells, separator=table.records.separator, **arguments)
+    parts = in_parts(table, read) if types else []
+    return {at: pd.concat([part[at] for part in parts], ignore_index=True) for at in types}
 
 
-def _numbers(cells: Any, column: CsvColumn, is_number: Mask) -> Any:
+def _numbers(cells: Any, column: CsvColumn, forms: Forms, survey: Survey) -> Any:
     """The edits are made in one text of all the cells, which is several times as fast."""
     if cells.dtype != object:
         return cells.to_numpy()
+    is_number = forms.among(survey.number_codes)
     texts = cells.to_numpy()[is_number].tolist()
     text = "\n".join(map(str.strip, texts) if column.padded else texts)
     for pattern, replacement in column.edits:
@@ -119,6 +118,14 @@ def _numbers(cells: Any, column: CsvColumn, is_number: Mask) -> Any:
     return numbers
 
 
+def _clear_gaps(amounts: Any) -> float:
+    """Gives the error that a sum of them may have."""
+    sizes = np.abs(amounts)
+    is_gap = ~(sizes < _MAX_AMOUNT)
+    amounts[is_gap] = sizes[is_gap] = 0
+    return float(1e-12 * sizes.sum())
+
+
 def _signs(
     table: CsvTable, forms: list[Forms], filled: list[Mask], surveys: list[Survey], values: dict[int, Any]
 ) -> Signs:
@@ -127,10 +134,11 @@ def _signs(
     labels, words = np.zeros(count, np.uint8), np.zeros(count, np.int16)
     has_gap = apart & (2 * apart.sum() < count - 1)
     lacks_amount, is_foreign = np.zeros((2, count), bool)
-    amounts = np.zeros((count, len(values)), order="F")
+    amounts = np.array([*values.values()]).reshape(-1, count).T
+    noise = np.array(in_threads(_clear_gaps, amounts.T))
     for at, (each, is_filled, survey) in enumerate(zip(forms, filled, surveys, strict=True)):
-        gaps = ~is_filled & (2 * is_filled.sum() > count)
-        is_word = np.isin(each.codes, survey.word_codes if survey.is_mostly_values else [])
+        gaps = ~is_filled & (2 * np.count_nonzero(is_filled) > count)
+        is_word = each.among(survey.word_codes if survey.is_mostly_values else [])
         has_gap |= gaps
         is_foreign |= is_word
         words += is_word if at in values else is_filled
@@ -139,7 +147,25 @@ def _signs(
             labels |= own
         if at in values:
             lacks_amount |= gaps
-            amounts[:, [*values].index(at)] = np.where(np.abs(values[at]) < _MAX_AMOUNT, values[at], 0)
     tail = (table.records[at].filled for at in table.rows[:0:-1][:MAX_AFTER_TOTAL])
     statistics = sum(1 for _ in takewhile(lambda cells: any(map(STATISTIC.fullmatch, cells[:1])), tail))
-    return Signs(amounts, labels, words, has_gap, lacks_amount, is_foreign, statistics)
+    is_term = amounts != 0
+    blank = ~is_term.any(axis=1) & bool(values)
+    bare, balance = labels & Label.BARE != 0, labels & Label.BALANCE != 0
+    detailed, nameless = (words > 1) & ~(bare & balance), (words == 0) & (2 * np.count_nonzero(words) >= count)
+    odd = has_gap | is_foreign
+    return Signs(
+        amounts,
+        noise,
+        is_term,
+        blank,
+        labels != 0,
+        bare,
+        balance,
+        detailed,
+        nameless,
+        odd,
+        lacks_amount,
+        is_foreign,
+        statistics,
+    )

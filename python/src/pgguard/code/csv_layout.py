@@ -29,9 +29,9 @@ def inspect_csv(data: bytes, name: str, options: ReadOptions, variable: str = "d
     return _inspect(open_source(data, options, notes), name, options, variable, notes)
 
 
-def inspect_sheet(data: bytes, options: ReadOptions, variable: str) -> CsvLayout:
+def inspect_sheet(data: bytes, options: ReadOptions, variable: str, notes: list[str]) -> CsvLayout:
     """The same for the text that read_sheets() makes of a sheet."""
-    return _inspect(Source(Records(data, ",", is_sheet=True), None, is_sheet=True), "", options, variable, [])
+    return _inspect(Source(Records(data, ",", is_sheet=True), None, is_sheet=True), "", options, variable, notes)
 
 
 def _inspect(source: Source, name: str, options: ReadOptions, variable: str, notes: list[str]) -> CsvLayout:

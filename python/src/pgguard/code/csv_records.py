@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from pgguard.code.read_options import UnreadableCsv
 MAX_COLUMNS = 500
 _MAX_SHOWN = 80
 _MAX_LISTED = 5
+_PART_BYTES = 2**23
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -60,22 +61,23 @@ class Records:
     def __init__(self, data: bytes, separator: str, *, is_sheet: bool = False) -> None:
         self.data, self.separator = data, separator
         self._bytes = np.frombuffer(data, np.uint8)
-        self._quotes = self._find_quotes()
+        self._quotes = self._find_quotes() if _QUOTE in data else np.zeros(0, np.intp)
         self._breaks = np.flatnonzero(self._bytes == _BREAK)
-        self.ends = np.append(self._unquoted(self._breaks[:-1]), len(data) - 1)
+        inner = self._breaks[:-1]
+        self.ends = np.append(inner[np.searchsorted(self._quotes, inner) & 1 == 0], len(data) - 1)
         self.starts = np.append(0, self.ends[:-1] + 1)
-        self.lines = 1 + (np.arange(len(self.ends)) if is_sheet else np.searchsorted(self._breaks, self.starts))
-        self._separators = self._unquoted(np.flatnonzero(self._bytes == ord(separator)))
-        self._firsts = np.searchsorted(self._separators, self.starts)
-        self.widths = np.diff(self._firsts, append=len(self._separators)) + 1
+        is_counted = is_sheet or len(self.ends) == len(self._breaks)
+        self.lines = 1 + (np.arange(len(self.ends)) if is_counted else np.searchsorted(self._breaks, self.starts))
+        self._is_separator = self._bytes == ord(separator)
+        if len(self._quotes):
+            lengths = np.diff(self._quotes, prepend=0, append=len(data))
+            self._is_separator &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+        self.widths = 1 + np.concatenate([*map(self._count_separators, self.parts(np.arange(len(self.ends))))])
 
     def __getitem__(self, position: int | np.intp) -> Record:
-        first, width = self._firsts[position], min(self.widths[position], 4 * MAX_COLUMNS)
-        stops = [*self._separators[first : first + width - 1], self.ends[position]]
-        cells = [
-            self.data[start + 1 : stop].decode().lstrip(" ")
-            for start, stop in zip([self.starts[position] - 1, *stops], stops, strict=False)
-        ]
+        start, end = self.starts[position], self.ends[position]
+        stops = [start - 1, *(start + self._is_separator[start:end].nonzero()[0][: 4 * MAX_COLUMNS]).tolist(), end]
+        cells = [self.data[before + 1 : stop].decode().lstrip(" ") for before, stop in pairwise(stops)]
         cells = [m[1].replace('""', '"') + m[2] if (m := _QUOTED_CELL.match(cell)) else cell for cell in cells]
         return Record(int(position), int(self.lines[position]), cells, self.separator)
 
@@ -94,18 +96,19 @@ class Records:
     def matching(self, pattern: bytes, edges: bytes) -> Mask:
         """Which records are wholly this regular expression. They must begin and end with one of the `edges`."""
         is_edge = np.isin(np.arange(256), list(edges))
-        found: Mask = is_edge[self._bytes[self.starts]] & is_edge[self._bytes[self.ends - 1]]
+        found: Mask = is_edge.take(self._bytes.take(self.starts))
+        found[found] = is_edge[self._bytes[self.ends[found] - 1]]
         matches = map(re.compile(pattern).fullmatch, repeat(self.data), self.starts[found], self.ends[found])
         found[found] = list(map(bool, matches))
         return found
 
     def has_spaces_before_cells(self) -> bool:
-        return _SPACE in self._bytes[self.starts] or _SPACE in self._bytes[1:][self._separators]
+        return b" " in self.data and (_SPACE in self._bytes[self.starts] or f"{self.separator} ".encode() in self.data)
 
     def overflowing(self, rows: Positions, width: int) -> Iterator[Record]:
         """Those of the rows that have text beyond `width` cells."""
         long = rows[self.widths[rows] > width]
-        for at, stop in zip(long, self._separators[self._firsts[long] + width - 1], strict=True):
+        for at, stop in zip(long, self._end_of_cells(long, width), strict=True):
             if self.data[stop : self.ends[at]].strip(b' "' + self.separator.encode()):
                 yield self[at]
 
@@ -115,15 +118,30 @@ class Records:
         if (widths == width).all() and rows[-1] - rows[0] == len(rows) - 1:
             return self.data[starts[0] : ends[-1] + 1]
         stops = ends.copy()
-        stops[widths > width] = self._separators[self._firsts[rows[widths > width]] + width - 1]
+        stops[widths > width] = self._end_of_cells(rows[widths > width], width)
         # Each row is a stretch to leave out, its cells, another to leave out, and its line break.
         edges = np.column_stack([starts, stops, ends, ends + 1]).ravel()
-        kept = self._bytes[: edges[-1]][np.repeat(np.arange(len(edges)) % 2 == 1, np.diff(edges, prepend=0))]
+        kept = self._bytes[edges[0] : edges[-1]][np.repeat(np.arange(len(edges) - 1) % 2 == 0, np.diff(edges))]
         padding = np.repeat(np.cumsum(stops - starts + 1) - 1, np.maximum(width - widths, 0))
         return (np.insert(kept, padding, ord(self.separator)) if len(padding) else kept).tobytes()
 
-    def _unquoted(self, places: Positions) -> Positions:
-        return places[np.searchsorted(self._quotes, places) % 2 == 0] if len(self._quotes) else places
+    def parts(self, rows: Positions) -> list[Positions]:
+        """Runs of these records with a few megabytes of text."""
+        return np.array_split(rows, min(len(rows), 1 + len(self.data) // _PART_BYTES))
+
+    def _count_separators(self, rows: Positions) -> NDArray[np.int32]:
+        starts, ends = self.starts[rows], self.ends[rows]
+        marks = self._is_separator[starts[0] : ends[-1] + 1].view(np.uint8)
+        # To add in a wider type, numpy first converts the whole text.
+        kind = np.uint8 if (ends - starts).max() < 2**8 else np.int32
+        return np.asarray(np.add.reduceat(marks, starts - starts[0], dtype=kind), np.int32)
+
+    def _end_of_cells(self, rows: Positions, width: int) -> Positions:
+        """The separator after the first `width` cells of each of these records."""
+        if not len(rows):
+            return rows
+        places = self.starts[rows[0]] + np.flatnonzero(self._is_separator[self.starts[rows[0]] : self.ends[rows[-1]]])
+        return places[np.searchsorted(places, self.starts[rows]) + width - 1]
 
     def _find_quotes(self) -> Positions:
         """Those that open and close cells, in turn. One in the middle of a bare cell is only a character."""

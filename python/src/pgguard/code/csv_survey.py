@@ -1,10 +1,14 @@
 """The forms that a column's cells have. A million cells have a few dozen, and only those are judged one by one."""
 
 import io
+import os
 import re
 import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from numpy.typing import NDArray
 
 from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
 from pgguard.code.csv_records import Mask, Positions, Records, shown
+from pgguard.code.csv_table import CsvTable
 
 Kind = Literal["text", "number", "date", "boolean"]
 
@@ -29,12 +34,14 @@ _NEARLY_VALUE = re.compile(r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?
 # A column that has this many more forms of words than of values is text, whatever follows.
 _SURELY_TEXT = 100
 _PROBE_ROWS = 1000
+_MAX_THREADS = 4
+_T = TypeVar("_T")
 
 
 def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
     """A DataFrame with a row for each record of Records.rectangle()."""
-    settings = {"header": None, "skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
-    return pd.read_csv(io.BytesIO(text), sep=separator, **settings, **arguments)
+    settings = {"header": None, "skip_blank_lines": False, "keep_default_na": False, "low_memory": False}
+    return pd.read_csv(io.BytesIO(text), sep=separator, skipinitialspace=b" " in text, **settings, **arguments)
 
 
 class Forms(NamedTuple):
@@ -42,11 +49,18 @@ class Forms(NamedTuple):
 
     codes: NDArray[np.int32]
     texts: list[str]
+    counts: Positions  # Of each text's cells.
 
     @classmethod
-    def of(cls, cells: Any) -> "Forms":
-        codes, texts = pd.factorize(cells)
-        return cls(codes.astype(np.int32), texts.tolist())
+    def of(cls, parts: Sequence[Any]) -> "Forms":
+        """From a column in parts. The texts are in the order of their first cells."""
+        is_categorical = parts[0].dtype == "category"
+        codes, texts = pd.factorize((pd.api.types.union_categoricals if is_categorical else np.concatenate)(parts))
+        return cls(codes.astype(np.int32), texts.tolist(), np.bincount(codes))
+
+    def among(self, codes: list[int]) -> Mask:
+        """Which cells have one of these."""
+        return np.isin(self.codes, codes, kind="table") if codes else np.zeros(len(self.codes), bool)
 
     @classmethod
     def of_dates(cls, cells: Any) -> "Forms":
@@ -56,18 +70,33 @@ class Forms(NamedTuple):
             for pattern, replacement in _SAME_TIMES:
                 joined = re.sub(pattern, replacement, joined)
             texts = joined.split("\0")
-        return cls.of(np.array(texts, object))
+        return cls.of([np.array(texts, object)])
 
 
-def read_shapes(text: bytes, separator: str, width: int) -> list[Forms]:
+def in_threads(job: Callable[[Any], _T], items: Iterable[Any]) -> list[_T]:
+    """pandas parses and hashes without the interpreter's lock."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        return list(pool.map(job, items))
+
+
+def in_parts(table: CsvTable, read: Callable[[bytes], _T]) -> list[_T]:
+    return in_threads(lambda rows: read(table.records.rectangle(rows, table.width)), table.records.parts(table.rows))
+
+
+def read_shapes(table: CsvTable) -> list[Forms]:
     """With every digit but 0 as 1, which leaves few distinct numbers and dates."""
+    separator = table.records.separator
     # The row of words keeps pandas from making numbers of a column's categories.
-    shapes = separator.join(['"word"'] * width).encode() + b"\n" + text.translate(_SAME_DIGITS)
-    probe = read_cells(shapes, separator, dtype=object, na_filter=False, nrows=_PROBE_ROWS)
+    words = separator.join(['"word"'] * table.width).encode() + b"\n"
+
+    def shapes(text: bytes, types: object) -> Any:
+        return read_cells(words + text.translate(_SAME_DIGITS), separator, dtype=types, na_filter=False).iloc[1:]
+
+    probe = shapes(table.records.rectangle(table.rows[:_PROBE_ROWS], table.width), object)
     # pandas makes no string for each cell of a category, but it sorts the distinct ones.
     types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
-    table = read_cells(shapes, separator, dtype=types, na_filter=False)
-    return [Forms.of(cells.iloc[1:]) for _, cells in table.items()]
+    parts = in_parts(table, partial(shapes, types=types))
+    return in_threads(Forms.of, [[part[at] for part in parts] for at in types])
 
 
 class Cell(NamedTuple):
@@ -123,7 +152,7 @@ class Survey:
 def survey_of(forms: Forms, column: int, records: Records, rows: Positions, kept: Mask | None = None) -> Survey:
     """`rows` are the positions of the forms' records, of which only the `kept` count."""
     codes, rows = (forms.codes, rows) if kept is None else (forms.codes[kept], rows[kept])
-    counts = np.bincount(codes, minlength=len(forms.texts))
+    counts = forms.counts if kept is None else np.bincount(codes, minlength=len(forms.texts))
     joined = "\0".join(forms.texts)
     survey = Survey(padded=list(map(str.strip, forms.texts)) != forms.texts)
     survey.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))

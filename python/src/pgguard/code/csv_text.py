@@ -66,6 +66,8 @@ def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
 
 def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
     encoding = given or encoding_of(data)
+    if encoding == "utf-8" and data.isascii():
+        return data, encoding
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -31,11 +31,11 @@ def inspect_files(
                 layouts[name] = inspect_csv(path.read_bytes(), name, own, variables[-1])
                 continue
             sheets = read_sheets(path, wanted, policy)
-        for title, data in sheets.items():
+        for title, (data, notes) in sheets.items():
             label = f"{name}, sheet {title!r}"
             variables.append("df" if is_alone else _variable(title if len(sheets) > 1 else Path(name).stem, variables))
             with _naming(label, scope):
-                layouts[label] = inspect_sheet(data, own, variables[-1])
+                layouts[label] = inspect_sheet(data, own, variables[-1], notes)
 
     known = {column for layout in layouts.values() for column in layout.names}
     if unknown := {column for own in options.values() for column in own.text_columns} - known:

@@ -12,6 +12,7 @@ from pgguard.code.policy import MB, Policy
 from pgguard.code.read_options import UnreadableCsv, require_size
 
 _SIGNATURE = b"PK\x03\x04"
+_HIDDEN_ROWS = "the sheet has rows that are hidden or filtered out, and they count as data"
 
 
 def is_workbook(path: Path) -> bool:
@@ -19,8 +20,8 @@ def is_workbook(path: Path) -> bool:
         return file.read(len(_SIGNATURE)) == _SIGNATURE
 
 
-def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, bytes]:
-    """Each as CSV, by its title. Without `wanted`, the only sheet that shows any cells."""
+def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, tuple[bytes, list[str]]]:
+    """Each as CSV with its notes, by its title. Without `wanted`, the only sheet that shows any cells."""
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist() if member.filename.endswith(".xml"))
@@ -40,4 +41,7 @@ def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, 
     report = cast("dict[str, Any]", run.result)
     if "refusal" in report:
         raise UnreadableCsv(report["refusal"])
-    return {title: run.files[str(at)] for at, title in enumerate(report["titles"])}
+    return {
+        title: (run.files[str(at)], [_HIDDEN_ROWS] * (title in report["hiding"]))
+        for at, title in enumerate(report["titles"])
+    }

@@ -160,13 +160,24 @@ def lacked_network(error: BaseException | None) -> bool:
     return False
 
 
-def save_charts(names: dict[str, Any]) -> None:
+def prepare_matplotlib(shown: list[Any]) -> None:
+    """Collects the figures that the script shows, as it may close them afterwards."""
+    import logging
+
+    # It repeats for every label that it has only its own fonts.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    from matplotlib import pyplot
+
+    pyplot.show = lambda *_, **__: shown.extend(map(pyplot.figure, pyplot.get_fignums()))
+
+
+def save_charts(names: dict[str, Any], shown: list[Any]) -> None:
     """A chart that the script only showed, or left as its result, would be lost."""
     result = names.get("result")
     is_chart = is_a(result, "matplotlib.artist", "Artist")
     figures = [names["result"].figure] if is_chart else []
     if pyplot := sys.modules.get("matplotlib.pyplot"):
-        figures = figures or [pyplot.figure(number) for number in pyplot.get_fignums()]
+        figures = figures or [*dict.fromkeys([*shown, *map(pyplot.figure, pyplot.get_fignums())])]
     if is_chart:
         names["result"] = None
     if figures and not any(name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files):
@@ -196,17 +207,15 @@ def run(room: int) -> str:
     try:
         with open(SCRIPT, encoding="utf-8-sig") as file:
             code = compile(file.read(), SCRIPT, "exec", dont_inherit=True)
+        shown: list[Any] = []
         if any(name.startswith("matplotlib") for name in code.co_names):
-            import logging
-
-            # It repeats for every label that it has only its own fonts.
-            logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+            prepare_matplotlib(shown)
         try:
             exec(code, vars(script))
         except SystemExit as stop:
             if stop.code not in (None, 0):
                 raise
-        save_charts(vars(script))
+        save_charts(vars(script), shown)
         return f"result\n{Encoder(room).encode(script.result)}" if "result" in vars(script) else "no result\n"
     except NotPlain as error:
         return f"not plain\n{str(error)[:1000]}"

@@ -74,13 +74,20 @@ def write_sheet(path: str, title: str, target: Path, max_columns: int) -> None:
         file.writelines(f"{text}{',' * (width - count if count else 0)}\n" for text, count in lines or [("", 0)])
 
 
+def hides_rows(sheet: Any) -> bool:
+    """openpyxl does not tell that while it streams."""
+    with sheet._get_source() as source:
+        return bool(re.search(rb"""<(?:\w+:)?row\b[^>]*\shidden=["'](?:1|true)""", source.read()))
+
+
 def convert(path: str, wanted: list[str], max_columns: int) -> dict[str, Any]:
-    """The titles of the sheets that were written, or why none was."""
+    """The titles of the sheets that were written and of those that hide rows, or why none was written."""
     with Path(path).open("rb") as file:
         sheets = openpyxl.load_workbook(file, read_only=True).worksheets
         titles = [sheet.title for sheet in sheets]
         for sheet in sheets:
             sheet.reset_dimensions()
+        hiding = [sheet.title for sheet in sheets if hides_rows(sheet)]
         shown = [
             sheet.title
             for sheet in ([] if wanted else sheets)
@@ -102,4 +109,4 @@ def convert(path: str, wanted: list[str], max_columns: int) -> dict[str, Any]:
             write_sheet(path, chosen[-1], Path("/out", str(len(chosen) - 1)), max_columns)
     except Refused as refusal:
         return {"refusal": str(refusal)}
-    return {"titles": chosen}
+    return {"titles": chosen, "hiding": hiding}
