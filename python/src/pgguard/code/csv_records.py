@@ -134,7 +134,8 @@ class Records:
         marks = self._is_separator[starts[0] : ends[-1] + 1].view(np.uint8)
         # To add in a wider type, numpy first converts the whole text.
         kind = np.uint8 if (ends - starts).max() < 2**8 else np.int32
-        return np.asarray(np.add.reduceat(marks, starts - starts[0], dtype=kind), np.int32)
+        counts: NDArray[np.int32] = np.add.reduceat(marks, starts - starts[0], dtype=kind).astype(np.int32)
+        return counts
 
     def _end_of_cells(self, rows: Positions, width: int) -> Positions:
         """The separator after the first `width` cells of each of these records."""
