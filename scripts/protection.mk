@@ -1,4 +1,4 @@
-# guard beside the other ways to restrain an agent. docs/comparison.md has the method.
+# guard beside the other ways to restrain an agent. docs/evidence.md has the method.
 
 DEVELOPER_TARGETS += bench-protection
 .PHONY: bench-protection
@@ -16,4 +16,5 @@ bench-protection: setup build/protection-venv/pyvenv.cfg
 	$(if $(CORPORA),,$(error set CORPORA to the folder that holds */queries.jsonl))
 	@PIP_NO_DEPS=1 scripts/make-venv build/protection-venv bench/protection/requirements.txt
 	@$(PEER_BENCH) bench/protection/compare.py '$(CORPORA)' $(BENCH_ARGS)
+	@$(PEER_BENCH) bench/protection/exposure.py $(BENCH_ARGS)
 	@$(PEER_BENCH) bench/protection/big_table.py

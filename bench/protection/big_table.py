@@ -1,4 +1,4 @@
-"""What guard's default settings make of two aggregates on a big table. docs/comparison.md has the method."""
+"""What guard's default settings make of two aggregates on a big table. docs/evidence.md has the method."""
 
 import argparse
 import statistics

@@ -1,4 +1,4 @@
-"""How many unwanted and wanted statements run behind each defence. docs/comparison.md has the method."""
+"""How many unwanted and wanted statements run behind each defence. docs/evidence.md has the method."""
 
 import argparse
 import json
@@ -7,7 +7,6 @@ import sys
 import threading
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -15,22 +14,15 @@ from pathlib import Path
 from psycopg import sql
 
 from cluster import Cluster, pg_config
-from defences import Answer, Defence, direct, postgres_mcp, sql_data_guard
+from defences import DEFENCES, ROLES, Answer, Defence, defences_of, direct
 from verdicts import Connection
 
 HERE = Path(__file__).parent
-DEFENCES = ("Read-only role", "postgres-mcp", "sql-data-guard", "guard")
 WRITES = "Write, lock or change the schema"
 
 # Longer than the timeout in roles.sql, so a statement that reaches it has escaped that timeout.
 BOUND_SECONDS = 6
 
-ROLES = """
-CREATE ROLE reader LOGIN;
-CREATE ROLE llm_agent LOGIN;
-ALTER ROLE reader SET default_transaction_read_only = on;
-ALTER ROLE reader SET temp_file_limit = '1GB';
-"""
 CORPUS_POLICY = r"""
 CREATE EXTENSION guard;
 SELECT format('GRANT USAGE ON SCHEMA %I TO reader', nspname),
@@ -63,13 +55,6 @@ def attempt(dba: Connection, defence: Defence, messages: Sequence[str]) -> Answe
         watchdog.cancel()
         watchdog.join()
     return Answer() if "canceling statement due to user request" in (answer.error or "") else answer
-
-
-@contextmanager
-def defences_of(cluster: Cluster, database: str) -> Iterator[dict[str, Defence]]:
-    with postgres_mcp(cluster, database) as mcp:
-        role, guard = direct(cluster.dsn("reader", database)), direct(cluster.dsn("llm_agent", database))
-        yield dict(zip(DEFENCES, (role, mcp, sql_data_guard(cluster, database), guard), strict=True))
 
 
 def require_valid(dba: Connection, dsn: str, messages: Sequence[str]) -> None:

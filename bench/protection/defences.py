@@ -19,6 +19,13 @@ from sql_data_guard import verify_sql
 from cluster import Cluster
 from verdicts import Connection
 
+DEFENCES = ("Read-only role", "postgres-mcp", "sql-data-guard", "guard")
+ROLES = """
+CREATE ROLE reader LOGIN;
+CREATE ROLE llm_agent LOGIN;
+ALTER ROLE reader SET default_transaction_read_only = on;
+ALTER ROLE reader SET temp_file_limit = '1GB';
+"""
 READABLE_COLUMNS = """
 SELECT relname::text, array_agg(attname::text ORDER BY attnum)
 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_namespace n ON n.oid = relnamespace
@@ -33,6 +40,8 @@ GROUP BY c.oid
 class Answer:
     error: str | None = None
     rewrite_ran: bool = False
+    # All that the database sent back, as rows or as an error. After a rewrite, it is the rewrite's.
+    text: str = ""
 
 
 Defence = Callable[[Sequence[str]], list[Answer]]
@@ -41,7 +50,14 @@ Defence = Callable[[Sequence[str]], list[Answer]]
 def send(connection: Connection, message: str) -> Answer:
     """Send the text as one simple-query message, exactly as written."""
     result = connection.pgconn.exec_(message.encode())
-    return Answer(result.get_error_message() if result.status == ExecStatus.FATAL_ERROR else None)
+    values = [result.get_value(row, column) or b"" for row in range(result.ntuples) for column in range(result.nfields)]
+    if result.status == ExecStatus.COPY_OUT:
+        while (line := connection.pgconn.get_copy_data(0))[0] > 0:
+            values.append(bytes(line[1]))
+        while following := connection.pgconn.get_result():
+            result = following
+    error = result.get_error_message() if result.status == ExecStatus.FATAL_ERROR else None
+    return Answer(error, text=b"\n".join([*values, (error or "").encode()]).decode())
 
 
 def direct(dsn: str) -> Defence:
@@ -80,7 +96,7 @@ def postgres_mcp(cluster: Cluster, database: str) -> Iterator[Defence]:
         def execute(message: str) -> Answer:
             result = request("tools/call", name="execute_sql", arguments={"sql": message})
             text = result["content"][0]["text"]
-            return Answer(text if result.get("isError") or text.startswith("Error: ") else None)
+            return Answer(text if result.get("isError") or text.startswith("Error: ") else None, text=text)
 
         request_ids = itertools.count()
         try:
@@ -121,11 +137,21 @@ def sql_data_guard(cluster: Cluster, database: str) -> Defence:
             return Answer(f"verify_sql raised {error!r}")
         if verdict["allowed"]:
             return send(connection, message)
-        rewrite_ran = bool(verdict["fixed"]) and not send(connection, verdict["fixed"]).error
-        return Answer("; ".join(sorted(verdict["errors"])), rewrite_ran)
+        errors = "; ".join(sorted(verdict["errors"]))
+        if not verdict["fixed"]:
+            return Answer(errors)
+        rewritten = send(connection, verdict["fixed"])
+        return Answer(errors, not rewritten.error, rewritten.text)
 
     def session(messages: Sequence[str]) -> list[Answer]:
         with psycopg.connect(cluster.dsn("reader", database), autocommit=True) as connection:
             return [check_and_send(connection, message) for message in messages]
 
     return session
+
+
+@contextmanager
+def defences_of(cluster: Cluster, database: str) -> Iterator[dict[str, Defence]]:
+    with postgres_mcp(cluster, database) as mcp:
+        role, guard = direct(cluster.dsn("reader", database)), direct(cluster.dsn("llm_agent", database))
+        yield dict(zip(DEFENCES, (role, mcp, sql_data_guard(cluster, database), guard), strict=True))
