@@ -6,7 +6,7 @@ Their messages go to the model, so they quote no value from the result's rows, a
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, InvalidOperation, localcontext
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
 from pgguard.errors import PgGuardError
@@ -21,7 +21,8 @@ def failed_checks(table: Table, checks: Sequence[Check]) -> list[Problem]:
 
 
 def _exact(number: Amount) -> Decimal:
-    return Decimal(repr(number)) if isinstance(number, float) else Decimal(number)
+    """A float counts as its shortest text. Decimal() alone would refuse numpy's numbers."""
+    return Decimal(int(number)) if isinstance(number, Integral) else Decimal(str(number))
 
 
 def _is_number(value: object) -> bool:
@@ -101,7 +102,9 @@ class InRange(HasColumns):
 
     def _fits(self, value: Any) -> bool:
         # As a float, 0.1 is more than the Decimal 0.1.
-        low, value, high = (_exact(each) if isinstance(each, float) else each for each in (self.low, value, self.high))
+        low, value, high = (
+            _exact(each) if isinstance(each, float | Integral) else each for each in (self.low, value, self.high)
+        )
         try:
             return value is None or bool((low is None or low <= value) and (high is None or value <= high))
         except (TypeError, InvalidOperation):
