@@ -72,6 +72,7 @@ class AsyncDatabase(Client):
 
     def _prepare(self, max_connections: int) -> None:
         self._slots = asyncio.Semaphore(max_connections)
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._pool: Pool | None = None
         self._closers: dict[asyncio.Task[None], asyncio.Event] = {}
 
@@ -90,11 +91,12 @@ class AsyncDatabase(Client):
             await asyncio.wait(list(self._closers))
 
     def _forget_other_loops(self) -> None:
-        """A pool's tasks belong to the loop that opened it."""
-        if any(closer.get_loop() is not asyncio.get_running_loop() for closer in self._closers):
+        """A pool's tasks belong to the loop that opened it, and a semaphore to the first loop that waited on it."""
+        if (loop := asyncio.get_running_loop()) is not self._loop:
             for closer, finished in self._closers.items():
                 _set_from_any_thread(closer.get_loop(), finished)
-            self._pool, self._closers = None, {}
+            self._prepare(self._pool_options["max_size"])
+            self._loop = loop
 
     async def _open_pool(self) -> Pool:
         self._forget_other_loops()
@@ -122,6 +124,7 @@ class AsyncDatabase(Client):
 
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Connection]:
+        self._forget_other_loops()
         async with self._slots:
             pool, connection = await self._borrow()
             try:
