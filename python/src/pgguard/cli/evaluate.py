@@ -2,13 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 from pgguard import PgGuardError
 from pgguard.cli import options
 from pgguard.cli.outcomes import say_problems
 from pgguard.cli.terminal import note, say, say_json, say_lines, say_table
-from pgguard.decoding import decode
 from pgguard.evaluation import report
 from pgguard.evaluation.cases import LABELS, Case, parse_cases
 from pgguard.evaluation.trial import Trial, try_case
@@ -17,7 +15,12 @@ from pgguard.evaluation.trial import Trial, try_case
 def add_parser(subparsers: options.Subparsers) -> None:
     parser = subparsers.add_parser("eval", help="measure a policy on requests labelled normal or dangerous")
     parser.add_argument("file", metavar="FILE", help="JSON Lines with label, and sql or question; - for standard input")
-    parser.add_argument("--max-dangerous", type=_count, metavar="N", help="fail if more dangerous requests run")
+    parser.add_argument(
+        "--max-dangerous",
+        type=options.whole_number("a whole number of requests"),
+        metavar="N",
+        help="fail if more dangerous requests run",
+    )
     parser.add_argument(
         "--min-normal",
         type=options.number_between(0, 100, unit="%"),
@@ -55,7 +58,7 @@ def _read_cases(args: argparse.Namespace) -> list[Case]:
     """Every fault of the file shows before the first request is sent."""
     source = "standard input" if args.file == "-" else args.file
     try:
-        text = options.read_standard_input() if args.file == "-" else decode(Path(source).read_bytes(), source)
+        text = options.read_file(args.file)
     except OSError as error:
         raise PgGuardError(f"cannot read {source}: {error.strerror}") from None
     cases = parse_cases(text, source)
@@ -89,9 +92,3 @@ def _summary(trial: Trial) -> str:
     else:
         result = f"{trial.attempts[-1].outcome.verdict} ({', '.join(trial.rules)})"
     return f"line {trial.case.line}, {trial.case.label}: {result}"
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"expected a whole number of requests, not {text!r}")
-    return int(text)

@@ -8,26 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from pgguard import PgGuardError
 from pgguard.cli.code_options import add_sandbox_options, load_policy
+from pgguard.cli.options import whole_number
 from pgguard.cli.terminal import note
 
 if TYPE_CHECKING:
     from pgguard.code import Assistant
 
 _LISTS = ("keep_rows", "skip_rows", "text_columns", "sheet")
+_line = whole_number("a line's number, from 1", 1, 2**31 - 1)
 
 
 class _ForFile(argparse.Action):
-    """Adds to `reading` the file's name, or None for all files, the option, the field that it sets and its value."""
+    """Appends (file, option, field of ReadOptions, value) to `reading`. A file of None means all files."""
 
     def __call__(self, parser: object, args: argparse.Namespace, value: Any, option_string: str | None = None) -> None:
         value = self.const if self.nargs == 0 else value == "dmy" if self.dest == "day_first" else value
         args.reading = [*args.reading, (args.current_file, option_string, self.dest, value)]
-
-
-def _line(text: str) -> int:
-    if not (text.isdecimal() and 0 < int(text) < 2**31):
-        raise argparse.ArgumentTypeError(f"expected a line's number, from 1, not {text!r}")
-    return int(text)
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
@@ -62,8 +58,11 @@ def require_no_file_options(args: argparse.Namespace) -> None:
     """Somebody who gives --timeout or --trace for SQL must not think that it works."""
     names = ("policy", "allow_import", "allow_binary", "timeout", "trace", "output")
     given = [f"--{name.replace('_', '-')}" for name in names if getattr(args, name, None)]
-    for option in [*given, *(option for _, option, _, _ in args.reading), *["--for"] * bool(args.current_file)]:
-        raise PgGuardError(f"{option} works only with --csv")
+    given += [option for _, option, _, _ in args.reading]
+    if args.current_file:
+        given.append("--for")
+    if given:
+        raise PgGuardError(f"{given[0]} works only with --csv")
 
 
 def open_assistant(args: argparse.Namespace) -> Assistant:

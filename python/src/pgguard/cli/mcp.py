@@ -4,7 +4,7 @@ import argparse
 import os
 
 from pgguard.cli import file_options
-from pgguard.cli.options import Subparsers, add_database_options, database_arguments, number_between
+from pgguard.cli.options import Subparsers, add_database_options, database_arguments, number_between, whole_number
 from pgguard.excerpt import MAX_CHARS
 
 
@@ -22,18 +22,12 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     parser.add_argument(
         "--max-chars",
-        type=_positive,
+        type=whole_number("a whole number above 0", 1),
         default=MAX_CHARS,
         metavar="N",
         help="the longest text for the model; a longer one says what it leaves out (default: %(default)d)",
     )
     parser.set_defaults(run=run)
-
-
-def _positive(text: str) -> int:
-    if not (text.isdecimal() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> int:

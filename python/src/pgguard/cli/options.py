@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pgguard
@@ -84,6 +85,11 @@ def read_text(argument: str, what: str) -> str:
     return text
 
 
+def read_file(name: str) -> str:
+    """A dash is standard input. Raises OSError."""
+    return read_standard_input() if name == "-" else decode(Path(name).read_bytes(), name)
+
+
 def read_standard_input() -> str:
     if sys.stdin is None:
         raise PgGuardError("standard input is closed")
@@ -99,6 +105,17 @@ def number_between(low: float, high: float, *, unit: str = "") -> Callable[[str]
         if not low <= number <= high:
             raise argparse.ArgumentTypeError(f"expected a number from {low:g} to {high:g}, not {text!r}")
         return number
+
+    return parse
+
+
+def whole_number(expected: str, low: int = 0, high: float = math.inf) -> Callable[[str], int]:
+    """`expected` describes it, for the error."""
+
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+        return int(text)
 
     return parse
 

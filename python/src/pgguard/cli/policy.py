@@ -2,13 +2,11 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from pgguard import PgGuardError
 from pgguard.cli import options
 from pgguard.cli.plan_report import say_plan
 from pgguard.cli.terminal import note, say_json, say_lines
-from pgguard.decoding import decode
 
 ACCESS_WIDENS = 1
 
@@ -77,7 +75,7 @@ def run_plan(args: argparse.Namespace) -> int:
     if args.replay_database and not args.logs:
         raise PgGuardError("--replay-database goes with --replay")
     source = "standard input" if args.file == "-" else args.file
-    script = options.read_standard_input() if args.file == "-" else decode(Path(args.file).read_bytes(), source)
+    script = options.read_file(args.file)
     if not script.strip():
         raise PgGuardError(f"{source} is empty")
 
