@@ -1,4 +1,4 @@
-"""Makes visible the characters that would otherwise act on a terminal, or hide or reorder text."""
+"""Escapes or blanks the characters that would otherwise act on a terminal, or hide or reorder text."""
 
 import unicodedata
 
@@ -17,3 +17,8 @@ def escape_controls(text: str) -> str:
         else char
         for char in text
     )
+
+
+def blank_unprintable(text: str) -> str:
+    """Each character that is not printable becomes a space, so the text stays on one line."""
+    return "".join(char if char.isprintable() else " " for char in text)

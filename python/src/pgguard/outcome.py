@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, Protocol, Self
 
-from pgguard.values import dumps, plain
+from pgguard.values import counted, dumps, plain
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Result:
 
     @property
     def closing_lines(self) -> list[str]:
-        count = f"{len(self.rows)} row{'' if len(self.rows) == 1 else 's'}"
+        count = counted(len(self.rows), "row")
         more = " The result fills its LIMIT, so there may be more: do not present it as complete."
         return [f"{count}.{more if self.limit_reached else ''}", *self.notices]
 

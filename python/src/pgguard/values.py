@@ -77,3 +77,8 @@ def show(value: Any) -> str:
     if value is None:
         return "NULL"
     return value if isinstance(value, str) else dumps(value)
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 row" and "2 rows"."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"

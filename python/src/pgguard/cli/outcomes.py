@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pgguard import Problem, Refusal, Result
 from pgguard.cli.terminal import note, say, say_lines, say_table
 from pgguard.outcome import longest_wait
-from pgguard.values import show
+from pgguard.values import counted, show
 
 if TYPE_CHECKING:
     from pgguard.code import CodeResult
@@ -57,7 +57,7 @@ def _say_result(result: Result) -> None:
             if any(type(row[index]) in (int, float, Decimal) for row in result.rows)
         }
         say_table([column.name for column in result.columns], [list(map(show, row)) for row in result.rows], numeric)
-    count = "1 row" if len(result.rows) == 1 else f"{len(result.rows)} rows"
+    count = counted(len(result.rows), "row")
     say(f"({count}; the LIMIT was reached, so there may be more)" if result.limit_reached else f"({count})")
     for notice in result.notices:
         say(notice)

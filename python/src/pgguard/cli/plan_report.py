@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pgguard.cli.terminal import say
+from pgguard.values import counted
 
 if TYPE_CHECKING:
     from pgguard.review.changes import Change
@@ -49,7 +50,7 @@ def _say_changes(changes: tuple[Change, ...]) -> None:
         action, kind = ("added", rule.after) if rule.before == "absent" else ("removed", rule.before)
         say(f"    rule {action}: {kind} {_name(rule)}")
     if len(rules) > _MOST_RULES:
-        say(f"    and {_count(len(rules) - _MOST_RULES, 'more rule')}, which --json lists")
+        say(f"    and {counted(len(rules) - _MOST_RULES, 'more rule')}, which --json lists")
 
 
 def _sign(change: Change) -> str:
@@ -63,21 +64,17 @@ def _name(change: Change) -> str:
 def _say_replay(replay: Replay) -> None:
     changed = sum(query.count for query in replay.changed)
     total = changed + replay.unchanged + replay.not_judged
-    say(f"Replay of {_count(total, 'record')}: {changed} would change, {replay.not_judged} could not be judged.")
+    say(f"Replay of {counted(total, 'record')}: {changed} would change, {replay.not_judged} could not be judged.")
     if replay.other_databases:
-        say(f"Left out {_count(replay.other_databases, 'record')} of other databases; see --replay-database.")
+        say(f"Left out {counted(replay.other_databases, 'record')} of other databases; see --replay-database.")
     elif not total:
         say("The log holds no trace record. The server writes them under guard.log = all.")
     for query in replay.changed[:_MOST_QUERIES]:
         assert query.before and query.after
         text = " ".join(query.query.split())
-        say(f"  {query.before.verdict} -> {query.after.verdict}, {query.role}, {_count(query.count, 'time')}:")
+        say(f"  {query.before.verdict} -> {query.after.verdict}, {query.role}, {counted(query.count, 'time')}:")
         say(f"    {text[:_LONGEST_QUERY]}{'...' * (len(text) > _LONGEST_QUERY)}")
         reason, tense = (query.after, "") if query.after.rules else (query.before, "was ")
         say(f"    {tense}{', '.join(reason.rules)}: {reason.message}")
     if len(replay.changed) > _MOST_QUERIES:
         say(f"  and {len(replay.changed) - _MOST_QUERIES} more, which --json lists")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

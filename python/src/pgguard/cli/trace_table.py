@@ -7,6 +7,7 @@ from functools import lru_cache
 from pgguard.cli.terminal import say, say_streamed_table
 from pgguard.trace.record import Record
 from pgguard.trace.tally import Counts
+from pgguard.values import counted
 
 _HEADER = ("time", "role", "actor", "verdict", "rows", "ms", "relations", "values", "query")
 _NUMBERS = {_HEADER.index("rows"), _HEADER.index("ms")}
@@ -24,7 +25,7 @@ def say_records(records: Iterable[Record]) -> None:
     say_streamed_table(_HEADER, rows(), _NUMBERS)
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in total.verdicts.items() if count)
     if total.statements:
-        say(f"({_counted(total.statements, 'record')}: {verdicts}; {_counted(total.rows, 'row')} returned)")
+        say(f"({counted(total.statements, 'record')}: {verdicts}; {counted(total.rows, 'row')} returned)")
     else:
         say("(0 records)")
 
@@ -64,7 +65,3 @@ def _one_line(query: str) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "..."
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

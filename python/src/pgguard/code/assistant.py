@@ -11,19 +11,18 @@ from pgguard.code.outcome import CodeRefusal, CodeResult
 from pgguard.code.policy import Policy
 from pgguard.code.read_options import ReadOptions
 from pgguard.code.runner import Inputs, Sandbox
+from pgguard.code.sandbox.python_main import PICTURES
 from pgguard.fences import PYTHON
 from pgguard.loop import answer
 from pgguard.outcome import Table
 from pgguard.prompt import python_messages
-
-_CHARTS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
 def _has_result(outcome: Table) -> Iterable[Problem]:
     if (
         isinstance(outcome, CodeResult)
         and outcome.result is None
-        and not any(name.lower().endswith(_CHARTS) for name in outcome.files)
+        and not any(name.lower().endswith(PICTURES) for name in outcome.files)
     ):
         yield Problem(
             "result_missing", "the script left no value in the variable result", "assign the answer to result"

@@ -2,6 +2,7 @@
 
 from pgguard.code.policy import Policy
 from pgguard.decoding import NOT_TEXT
+from pgguard.escapes import blank_unprintable
 from pgguard.outcome import Problem
 
 _LONGEST_NAME = 120
@@ -9,7 +10,7 @@ _LONGEST_NAME = 120
 
 def shortened(text: str) -> str:
     """Fit for one line of a message."""
-    text = "".join(each if each.isprintable() else " " for each in text[: _LONGEST_NAME + 1])
+    text = blank_unprintable(text[: _LONGEST_NAME + 1])
     return text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "..."
 
 

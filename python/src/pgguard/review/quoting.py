@@ -2,6 +2,8 @@
 
 import re
 
+from pgguard.escapes import blank_unprintable
+
 
 def literal(text: str) -> str:
     if text.isprintable() and "\\" not in text:
@@ -25,7 +27,7 @@ def identifier(quoted: str) -> str:
 
 
 def comment(text: str) -> str:
-    return "-- " + "".join(char if char.isprintable() else " " for char in text)
+    return "-- " + blank_unprintable(text)
 
 
 def do_block(lines: list[str]) -> str:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SCRIPT = "/run/script"
 MAX_DEPTH = 50
+# The assistant imports this, since this file can import nothing of the package.
 PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 

@@ -10,6 +10,7 @@ from pgguard.code.policy import KB, Limits
 from pgguard.code.sandbox import exceeded
 from pgguard.code.sandbox.bubblewrap import Bubblewrap
 from pgguard.code.sandbox.watch import Watch
+from pgguard.escapes import blank_unprintable
 from pgguard.outcome import Problem
 
 _WATCH_SECONDS = 0.01
@@ -89,5 +90,4 @@ def describe_status(status: int) -> str:
 
 def one_line(text: str) -> str:
     """A script's words, fit for a problem's message."""
-    text = "".join(c if c.isprintable() else " " for c in text[:1000])
-    return " ".join(text.split()).rstrip(".")
+    return " ".join(blank_unprintable(text[:1000]).split()).rstrip(".")
