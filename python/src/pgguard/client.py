@@ -62,7 +62,7 @@ class Client(ABC):
     def _attempt(
         self, text: str, request_id: str | None, actor: str | None, settings: Settings | None
     ) -> Callable[[], protocol.Conversation[Result | Refusal]]:
-        """It can be started again, under the same id."""
+        """Starts the conversation for one query. A retry calls it again, and keeps the request id."""
         fixed_id = new_request_id() if request_id is None else request_id
         merged = self._settings | dict(settings or {})
         return lambda: protocol.query(unfence(text), fixed_id, actor or self._actor, merged, self._allow_unguarded)

@@ -53,7 +53,7 @@ async def run_on_stdio(server: Server[Any]) -> None:
     """Until the client closes stdin. Meanwhile any stray output goes to stderr."""
     with ExitStack() as stack:
         if _sdk_1:
-            # It closes the sys.stdout that it finds.
+            # Version 1 closes sys.stdout when it ends, so it gets a copy.
             copy = stack.enter_context(open(sys.stdout.fileno(), "w", closefd=False))
             stack.enter_context(redirect_stdout(copy))
         async with stdio_server() as (reader, writer):

@@ -20,7 +20,7 @@ from pgguard.loop import Budget, final_refusal
 from pgguard.portable import portable
 from pgguard.request_keeper import RequestKeeper, ending_of
 
-# Models' interfaces refuse much more.
+# Models' APIs refuse a request with many more pictures, or much larger ones.
 MAX_IMAGES, MAX_IMAGE_BYTES = 5, 3 * 2**20
 
 READ_ONLY = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}

@@ -38,7 +38,7 @@ _NOT_THE_QUERYS_FAULT = ("40", "53", "57", "58", "55P03", "42Q02", "42Q03")
 # Bad data, a bad name, a limit of PostgreSQL's or of guard's: another pattern or other words may pass.
 _THE_LOOKUPS_FAULT = ("22", "42602", "54", "42Q01")
 
-# The least that is no ping, since pings always pass.
+# Pings always pass, so this calls a function to be judged as a real query.
 _PROBE = "SELECT abs(0) /* pgguard: can a question be answered now? */"
 _MEET_EVERY_QUERY = {"blocked", "no_policy", "quota_exceeded", "replica_stale"}
 
@@ -66,7 +66,7 @@ class Statement:
 
 @dataclass
 class Reply:
-    """Of the message's last statement."""
+    """The columns and rows of the text's last statement, and the notices of all."""
 
     columns: list[psycopg.Column] = field(default_factory=list)
     rows: list[tuple[Any, ...]] = field(default_factory=list)
@@ -339,7 +339,7 @@ def query(
     if NOT_TEXT.search(text):
         return Refusal.of([_UNSENDABLE_PROBLEM], "failed")
 
-    # The seal is set once the whole statement has run.
+    # One statement sets them all, since guard.request_id seals the transaction once its statement has ended.
     yield from _begin({**settings, **_FIXED_SETTINGS, "guard.actor": actor, "guard.request_id": request_id})
 
     # In the simple protocol, guard can report the problems of all of several statements.

@@ -10,7 +10,7 @@ EXTRAS = {
 
 
 def is_installed(module: str) -> bool:
-    """As far as it is a package of an extra."""
+    """Only the packages of the extras are looked for. Any other counts as installed."""
     return module not in EXTRAS or find_spec(module) is not None
 
 

@@ -43,7 +43,7 @@ class Sandbox:
 
     def __init__(self, inputs: Inputs = (), *, policy: Policy | None = None, trace: str | Path | None = None) -> None:
         self.inputs = _named(inputs)
-        self.copies: dict[str, bytes] = {}  # Further inputs, which the assistant makes from those.
+        self.copies: dict[str, bytes] = {}  # More files for /data, which the assistant derives from the inputs.
         self.policy = policy or Policy()
         self._trace = Trace(trace) if trace else None
 

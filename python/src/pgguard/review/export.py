@@ -31,7 +31,7 @@ WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_da
 ORDER BY is_local, place
 """
 
-# Those that a role inherits from come before it.
+# Each role comes after those that it inherits from.
 _ROLES = """
 SELECT oid, rolname AS name, quote_ident(rolname) AS quoted, rolcanlogin AS logs_in, rolconnlimit AS connections,
        inherited, rolname = ANY (guard.listed_roles()) OR rolname IN (SELECT role FROM guard.rule) AS has_policy,

@@ -14,7 +14,7 @@ class ColumnAccess(NamedTuple):
 
 class Limit(NamedTuple):
     value: str
-    looseness: float | list[str]  # grows as the limit gets looser; a list's names
+    looseness: float | list[str]  # a number that grows as the limit gets looser, or the names that a list holds
 
 
 class Rule(NamedTuple):

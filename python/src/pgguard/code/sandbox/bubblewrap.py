@@ -106,7 +106,7 @@ class Bubblewrap:
         mounts.arguments += ["--perms", "0700", "--dir", "/run/init"]
         mounts.bind(require_program("bash", "bash"), "/run/init/bash")
 
-        # The kernel exempts root from the limit on processes, so root's scripts run as nobody.
+        # The kernel exempts root from the limit on processes, so root's scripts run as the user nobody.
         if as_root := is_real_root():
             mounts.bind(require_program("setpriv", "util-linux"), "/run/init/setpriv")
             options += ["--userns-block-fd", "0", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
@@ -200,7 +200,7 @@ class Bubblewrap:
 
 
 def _map_every_user(pid: int) -> None:
-    """Each id stays itself, so that the setup reaches whatever root can, and nobody exists."""
+    """Each id stays itself, so that the setup reaches whatever root can, and the user nobody exists."""
     for name in "uid_map", "gid_map":
         ranges = map(str.split, Path("/proc/self", name).read_text().splitlines())
         Path(f"/proc/{pid}", name).write_text("".join(f"{first} {first} {count}\n" for first, _, count in ranges))

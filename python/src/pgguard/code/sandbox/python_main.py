@@ -234,7 +234,7 @@ def main() -> None:
     site.setquit()
     os.environ.clear()
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MPLBACKEND="agg", MPLCONFIGDIR="/tmp/matplotlib")
-    # Python ignores it, which would let a script pass over a file that is too large.
+    # Python ignores SIGXFSZ, which would let a script pass over a file that is too large.
     _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
 
     text = run(room)

@@ -50,7 +50,7 @@ def build_filter(machine: str, memory: int) -> bytes:
     absent, forbidden, allow = _return(_FAIL | errno.ENOSYS), _return(_FAIL | errno.EPERM), _return(_ALLOW)
 
     clone = _argument(0) + _when(_IF_ANY_BIT, _CLONE_NEWUSER, forbidden) + allow
-    # These would outlive the parent, or hide from its watch.
+    # With these options a process could outlive the parent, or hide from its watch.
     prctl = _argument(0) + _when(_IF_EQUAL, _PR_SET_PDEATHSIG, forbidden)
     prctl += _when(_IF_EQUAL, _PR_SET_DUMPABLE, forbidden) + allow
     # Anonymous shared pages stay in memory after they have left a process's count. A file's are bounded by its folder.
