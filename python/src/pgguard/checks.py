@@ -20,7 +20,7 @@ def failed_checks(table: Table, checks: Sequence[Check]) -> list[Problem]:
     return list(dict.fromkeys(problem for check in checks for problem in check(table)))
 
 
-def _exact(number: Amount) -> Decimal:
+def _exact(number: Amount | Integral) -> Decimal:
     """A float counts as its shortest text. Decimal() alone would refuse numpy's numbers."""
     return Decimal(int(number)) if isinstance(number, Integral) else Decimal(str(number))
 
