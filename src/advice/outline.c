@@ -440,9 +440,6 @@ outline_walker(Node *node, Walk *outer)
 		case T_FuncCall:
 			walk.outline->calls = lappend(walk.outline->calls, node);
 			break;
-		case T_A_Expr:
-			walk.outline->operations = lappend(walk.outline->operations, node);
-			break;
 		case T_IntoClause:
 		case T_LockingClause:
 		case T_InsertStmt:

@@ -96,7 +96,6 @@ typedef struct Outline
 	List *sources;		   /* of Source */
 	List *references;	   /* of Reference */
 	List *calls;		   /* of FuncCall */
-	List *operations;	   /* of A_Expr */
 	List *ctes;			   /* of CommonTableExpr */
 	NameMap *first_scopes; /* private to scope_within() */
 } Outline;

@@ -11,23 +11,6 @@
 #include "diagnose/error_format.h"
 #include "diagnose/habits.h"
 
-const Habit *
-habits_of(HabitKind kind)
-{
-	switch (kind)
-	{
-		case HABIT_FUNCTION:
-		case HABIT_BUILTIN:
-		case HABIT_WORD:
-		case HABIT_RELATION:
-		case HABIT_TYPE:
-			return name_habits;
-		case HABIT_ERROR:
-			return error_habits;
-	}
-	pg_unreachable();
-}
-
 static bool
 fits_alternative(const char *subject, const char *alternatives, size_t length)
 {
@@ -73,7 +56,9 @@ fill_in_fix(const char *fix, const char *mark, const char *value)
 const char *
 habit_fix(HabitKind kind, const char *subject)
 {
-	for (const Habit *habit = habits_of(kind); subject && habit->trigger; habit++)
+	const Habit *table = kind == HABIT_ERROR ? error_habits : name_habits;
+
+	for (const Habit *habit = table; subject && habit->trigger; habit++)
 		if (habit->kind == kind && habit_matches(habit, subject))
 			return habit->fix;
 	return NULL;
@@ -86,8 +71,7 @@ habit_fix_for_error(const ErrorData *error)
 	const char *fix = habit_fix(HABIT_ERROR, error->message_id);
 
 	for (const Habit *habit = error_habits; !fix && error->message_id && habit->trigger; habit++)
-		if (habit->kind == HABIT_ERROR &&
-			strcmp(in_language_of(error, habit->trigger), error->message_id) == 0)
+		if (strcmp(in_language_of(error, habit->trigger), error->message_id) == 0)
 			fix = habit->fix;
 	return fix;
 }

@@ -29,12 +29,9 @@ typedef struct Habit
 	const char *fix;
 } Habit;
 
-/* Each table ends with an entry whose trigger is NULL. */
+/* Each ends with an entry whose trigger is NULL.  The second has the kind HABIT_ERROR alone. */
 extern const Habit name_habits[];
 extern const Habit error_habits[];
-
-/* The table that has the habits of this kind, among others. */
-extern const Habit *habits_of(HabitKind kind);
 
 /* Whether the subject, which must not be NULL, triggers the habit.  A function's name is enough. */
 extern bool habit_matches(const Habit *habit, const char *subject);
