@@ -7,6 +7,7 @@
 #include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_target.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -154,6 +155,12 @@ const char *
 qualifier_in(const List *fields)
 {
 	return list_length(fields) > 1 ? strVal(list_nth(fields, list_length(fields) - 2)) : NULL;
+}
+
+const char *
+output_name(const ResTarget *item)
+{
+	return item->name ? item->name : FigureColname(item->val);
 }
 
 bool

@@ -18,6 +18,10 @@ typedef struct PlanAdvice
 	const char *fix;	/* never NULL */
 } PlanAdvice;
 
+/* For a plan in which nothing can be blamed. */
+#define GENERAL_PLAN_ADVICE \
+	((PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"})
+
 /*
  * Why a plan is expensive.  Its executor must have been started and not yet ended,
  * and is left as it is.  "named" holds the OIDs of the relations that the query

@@ -324,7 +324,7 @@ advise_on_scans(const Refused *refused, List *tables, Cost notable)
 	const Candidate *chosen;
 
 	if (!OidIsValid(through))
-		return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
+		return GENERAL_PLAN_ADVICE;
 
 	candidates =
 		candidates_among(refused, scans, narrowing_columns(refused->policy, scans->table, through));

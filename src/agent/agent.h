@@ -6,7 +6,6 @@
 #define GUARD_AGENT_H
 
 #include "access/genam.h"
-#include "catalog/pg_type.h"
 #include "fmgr.h"
 
 #include "policy/policy.h"
@@ -31,10 +30,6 @@ extern List *shown_columns(Policy *policy, Oid relid);
 
 /* Begins a scan of a catalog's rows that have an OID in the column that leads the index. */
 extern SysScanDesc scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value);
-
-/* Whether a query writes the type's values without quotes. */
-#define is_plain_number(type) \
-	((type) == INT2OID || (type) == INT4OID || (type) == INT8OID || (type) == NUMERICOID)
 
 /* For list_sort() of C strings. */
 extern int compare_lines(const ListCell *a, const ListCell *b);

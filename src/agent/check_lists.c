@@ -24,6 +24,7 @@
 #include "agent/agent.h"
 #include "agent/check_lists.h"
 #include "base/expression.h"
+#include "policy/statistics.h"
 
 static List *
 checks_of(Oid index, AttrNumber field, Oid owner)

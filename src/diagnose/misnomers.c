@@ -9,7 +9,6 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -216,7 +215,7 @@ nearest_output(const Reference *reference, int worst)
 	foreach(cell, select->targetList)
 	{
 		ResTarget *target = lfirst(cell);
-		const char *name = target->name ? target->name : FigureColname(target->val);
+		const char *name = output_name(target);
 		int distance = unlikeness(reference->column, name);
 
 		CHECK_FOR_INTERRUPTS();

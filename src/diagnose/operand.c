@@ -128,14 +128,6 @@ to_char_picture(const char *picture)
 }
 
 static bool
-is_operation(const Node *node, const char *name)
-{
-	return node && IsA(node, A_Expr) && ((const A_Expr *) node)->kind == AEXPR_OP &&
-		   ((const A_Expr *) node)->lexpr &&
-		   strcmp(strVal(llast(((const A_Expr *) node)->name)), name) == 0;
-}
-
-static bool
 is_call(const Node *node, const char *name)
 {
 	return IsA(node, FuncCall) &&

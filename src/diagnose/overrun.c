@@ -45,7 +45,7 @@ advise_on_timeout(const Subject *subject, const Progress *progress)
 		return advise_on_plan(subject, progress->desc, progress->facts->relations,
 							  NOTABLE_SCAN_COST, NULL);
 	if (progress->is_running)
-		return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
+		return GENERAL_PLAN_ADVICE;
 	if (progress->analyzed)
 		return (PlanAdvice){
 			NULL, ", while it was being planned",

@@ -15,7 +15,6 @@
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_func.h"
-#include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -282,8 +281,7 @@ is_output_name(const Reference *reference)
 		ResTarget *target = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (strcmp(target->name ? target->name : FigureColname(target->val), reference->column) ==
-				0 ||
+		if (strcmp(output_name(target), reference->column) == 0 ||
 			(IsA(target->val, ColumnRef) &&
 			 IsA(llast(((ColumnRef *) target->val)->fields), A_Star)))
 			return true;

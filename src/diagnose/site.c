@@ -24,6 +24,15 @@ string_in(const Node *node)
 	return value && IsA(value, String) ? strVal(value) : NULL;
 }
 
+bool
+is_operation(const Node *node, const char *name)
+{
+	const A_Expr *operation = (const A_Expr *) node;
+
+	return node && IsA(node, A_Expr) && operation->kind == AEXPR_OP && operation->lexpr &&
+		   strcmp(strVal(llast(operation->name)), name) == 0;
+}
+
 const Scope *
 scope_of_select(Outline *outline, Node *select)
 {

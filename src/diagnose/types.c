@@ -204,7 +204,7 @@ examine_json_arithmetic(Survey *survey, const A_Expr *operation)
 	Node *key = operation->rexpr;
 	Span span;
 
-	if (!operation->lexpr || strcmp(strVal(llast(operation->name)), "->>") != 0)
+	if (!is_operation((const Node *) operation, "->>"))
 		return;
 	while (is_arithmetic(key))
 		key = ((A_Expr *) key)->lexpr;
@@ -248,12 +248,6 @@ typedef struct Terms
 	bool has_fraction;
 } Terms;
 
-static bool
-is_division(const A_Expr *operation)
-{
-	return strcmp(strVal(llast(operation->name)), "/") == 0;
-}
-
 /* Leaves out any inner division, which has been examined already. */
 static void
 find_terms(Walk *walk, Node *node, Terms *terms)
@@ -266,7 +260,7 @@ find_terms(Walk *walk, Node *node, Terms *terms)
 	CHECK_FOR_INTERRUPTS();
 	if (OidIsValid(type))
 		terms->has_fraction |= type != UNKNOWNOID && !is_integer_type(type);
-	else if (node && IsA(node, A_Expr) && !is_division((A_Expr *) node))
+	else if (node && IsA(node, A_Expr) && !is_operation(node, "/"))
 	{
 		find_terms(walk, ((A_Expr *) node)->lexpr, terms);
 		find_terms(walk, ((A_Expr *) node)->rexpr, terms);
@@ -288,7 +282,7 @@ examine_division(Walk *walk, A_Expr *operation)
 {
 	Terms terms = {false};
 
-	if (!is_division(operation))
+	if (!is_operation((Node *) operation, "/"))
 		return;
 	find_terms(walk, operation->lexpr, &terms);
 	find_terms(walk, operation->rexpr, &terms);

@@ -11,7 +11,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "parser/parse_target.h"
 #include "utils/builtins.h"
 
 #include "advice/offer.h"
@@ -129,8 +128,7 @@ select_columns(Mistake *mistake, const Scope *scope, int depth)
 		{
 			const Visible *shown = fields ? column_shown(mistake, scope, fields, depth) : NULL;
 
-			add_column(&found, NULL, target->name ? target->name : FigureColname(target->val),
-					   shown ? shown->type : InvalidOid, false);
+			add_column(&found, NULL, output_name(target), shown ? shown->type : InvalidOid, false);
 		}
 	}
 	*columns = found;

@@ -427,7 +427,7 @@ sampled_values(const Statistics *statistics, AttrNumber column, int max_values, 
 {
 	Form_pg_attribute attribute = stored_attribute(statistics, column);
 	Oid type = attribute ? getBaseType(attribute->atttypid) : InvalidOid;
-	bool is_number = type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
+	bool is_number = is_plain_number(type);
 	bool repeats = false;
 	List *values = NIL;
 	ListCell *cell;

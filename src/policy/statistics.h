@@ -10,6 +10,7 @@
 #ifndef GUARD_STATISTICS_H
 #define GUARD_STATISTICS_H
 
+#include "catalog/pg_type.h"
 #include "utils/date.h"
 
 #include "policy/policy.h"
@@ -35,6 +36,10 @@ typedef struct DateRange
 
 /* False if the column is no date or timestamp, or its range is not known or may not be shown. */
 extern bool sampled_date_range(const Statistics *statistics, AttrNumber column, DateRange *range);
+
+/* Whether a query writes the type's values without quotes. */
+#define is_plain_number(type) \
+	((type) == INT2OID || (type) == INT4OID || (type) == INT8OID || (type) == NUMERICOID)
 
 /*
  * The values of a column of texts or of repeated numbers, as sorted C strings without quotes.
