@@ -1,6 +1,6 @@
 /*
  * agent.c
- *		Small pieces that guard.describe() and guard.search() share.
+ *		Small pieces that the agent's functions share.
  */
 #include "postgres.h"
 
@@ -15,6 +15,34 @@
 
 #include "agent/agent.h"
 #include "policy/masks.h"
+#include "session/subject.h"
+
+const Subject *
+subject_of_call(const char *role)
+{
+	const Subject *own = guard_preloaded ? current_subject() : NULL;
+	Oid caller = own ? own->role : GetUserId();
+	Oid wanted = role ? get_role_oid(role, false) : caller;
+	bool is_dba = !own && superuser();
+	ListCell *cell;
+
+	if (wanted != caller && !is_dba)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("guard: only a superuser may name another role"));
+	if (own)
+		return own;
+
+	foreach(cell, !role && is_dba ? split_names(guard_roles) : NIL)
+		if (OidIsValid(get_role_oid(lfirst(cell), true)))
+			return subject_of_role(get_role_oid(lfirst(cell), false));
+	return subject_of_role(wanted);
+}
+
+Datum
+json_to_jsonb_datum(const char *json)
+{
+	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json));
+}
 
 Oid
 sibling_function(FunctionCallInfo fcinfo, const char *name)

@@ -1,13 +1,10 @@
 /*
  * status.c
- *		guard.status(), and whom the agent's functions speak about.
+ *		guard.status(): whether the connection is guarded, and its limits.
  */
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "miscadmin.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
 #include "utils/json.h"
 
 #include "agent/agent.h"
@@ -15,33 +12,6 @@
 #include "replica/lag.h"
 #include "session/mode.h"
 #include "session/subject.h"
-
-const Subject *
-subject_of_call(const char *role)
-{
-	const Subject *own = guard_preloaded ? current_subject() : NULL;
-	Oid caller = own ? own->role : GetUserId();
-	Oid wanted = role ? get_role_oid(role, false) : caller;
-	bool is_dba = !own && superuser();
-	ListCell *cell;
-
-	if (wanted != caller && !is_dba)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("guard: only a superuser may name another role"));
-	if (own)
-		return own;
-
-	foreach(cell, !role && is_dba ? split_names(guard_roles) : NIL)
-		if (OidIsValid(get_role_oid(lfirst(cell), true)))
-			return subject_of_role(get_role_oid(lfirst(cell), false));
-	return subject_of_role(wanted);
-}
-
-Datum
-json_to_jsonb_datum(const char *json)
-{
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json));
-}
 
 static void
 append_limit(StringInfo json, const LimitSetting *setting, const Limits *limits)
