@@ -151,13 +151,17 @@ other_relations_with(Mistake *mistake, const Reference *reference)
 const char *
 offer_other_relation(Mistake *mistake, const Reference *reference)
 {
-	List *relations = other_relations_with(mistake, reference);
-	const Sought *sought = find_sought(mistake, reference->column);
+	List *relations;
+	const Sought *sought;
 	List *places = NIL;
 	const char *way;
 	ListCell *cell;
 
-	if (!sought || !relations || is_in_doubt(reference) || is_bare_id(reference->column))
+	if (is_in_doubt(reference) || is_bare_id(reference->column))
+		return NULL;
+	relations = other_relations_with(mistake, reference);
+	sought = find_sought(mistake, reference->column);
+	if (!sought || !relations)
 		return NULL;
 	foreach(cell, reference->join ? NIL : relations)
 	{
