@@ -16,7 +16,6 @@
 #include "parser/parse_coerce.h"
 #include "parser/parse_func.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "advice/spelling.h"
 #include "advice/wording.h"

@@ -13,7 +13,6 @@
 #include "utils/lsyscache.h"
 
 #include "base/lexer.h"
-#include "base/names.h"
 #include "diagnose/error_format.h"
 #include "diagnose/fixes.h"
 #include "diagnose/habit_text.h"

@@ -7,10 +7,8 @@
 #include "access/htup_details.h"
 #include "catalog/pg_attribute.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_type.h"
 #include "commands/comment.h"
 #include "lib/stringinfo.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "scan/finding.h"
