@@ -128,7 +128,7 @@ place_in_list(const Tokens *tokens, int i)
 		depth += is_among(tokens, i, ") ]") - is_among(tokens, i, "( [");
 		place += depth == 0 && is_among(tokens, i, ",");
 
-		/* No such list is long, but one of values may be. */
+		/* A GROUP BY is never this long, and a long list of values would take quadratic time. */
 		if (place > 20)
 			break;
 	}
@@ -162,7 +162,7 @@ guard_fill_placeholders(PG_FUNCTION_ARGS)
 	bool is_query;
 	StringInfoData result;
 
-	/* Of these, only the query counts. */
+	/* Only the query within these statements is replayed. */
 	if (is_among(&tokens, 0, "declare explain prepare"))
 		while (first < tokens.count && (!is_among(&tokens, first, "select with values table") ||
 										is_among(&tokens, first + 1, "hold time")))

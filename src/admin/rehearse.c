@@ -151,7 +151,7 @@ execute(const char *sql)
 	SPI_finish();
 }
 
-/* As a commit would.  One of them decides which derived rules outlast clear_policy. */
+/* A commit would fire them, and one decides which derived rules outlast clear_policy. */
 static void
 fire_deferred_triggers(void)
 {
@@ -250,7 +250,7 @@ is_passed_over(const Node *statement)
 	if (IsA(statement, CreateExtensionStmt))
 		return strcmp(((CreateExtensionStmt *) statement)->extname, "guard") == 0 && guard_is_new();
 
-	/* SET TRANSACTION, which comes too late in the caller's. */
+	/* SET TRANSACTION would fail, since the caller's transaction has already run a query. */
 	return IsA(statement, VariableSetStmt) &&
 		   ((VariableSetStmt *) statement)->kind == VAR_SET_MULTI;
 }

@@ -93,10 +93,12 @@ guard_trace_records(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/*
+ * guard.trace_records() with the columns that 1.1 adds.  It takes the privilege on that older
+ * function, so that whatever a DBA granted or revoked there still holds.
+ */
 SQL_FUNCTION(guard_trace_entries);
 
-/* The same with further columns.  It goes by the older function's grants, which may be the DBA's.
- */
 Datum
 guard_trace_entries(PG_FUNCTION_ARGS)
 {

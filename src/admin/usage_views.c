@@ -61,7 +61,7 @@ store_quotas(const ReturnSetInfo *result, const char *role, const Account *accou
 	}
 }
 
-/* Where the listed role has no quotas, those of the member that ran last are what there is. */
+/* If the listed role has no quotas, shows those of the member that ran last. */
 static void
 store_account(const Account *account, void *arg)
 {

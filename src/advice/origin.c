@@ -58,7 +58,7 @@ own_location(const Node *node)
 	}
 }
 
-/* Of a node's place, kind and type; 0 if it has no place. */
+/* A hash of the node's location, tag and type; 0 if it has no location. */
 static int
 fingerprint_of(const Node *node)
 {
@@ -154,7 +154,7 @@ parents_in(const PlannedStmt *plan)
 typedef struct Expansion
 {
 	Oid view;
-	bool is_collecting; /* if not, it starts to within each subquery of an expression */
+	bool is_collecting; /* if not, only the subqueries of expressions add entries */
 	int entries_seen;
 	List *entries;
 } Expansion;
@@ -206,7 +206,7 @@ count_alike(List *entries, const RangeTblEntry *entry)
 	return count;
 }
 
-/* "parts" has a Bitmapset of places for each. */
+/* As view_behind(), for one view.  Here each part is a Bitmapset of places in the range table. */
 static bool
 accounts_for(Oid view, const PlannedStmt *plan, List *parts, bool is_subquery)
 {

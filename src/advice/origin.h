@@ -9,10 +9,10 @@
 
 #include "nodes/execnodes.h"
 
-/* By which a comparison is known both in the plan and in the query; -1 for anything else. */
+/* A comparison's location, which is the same in the plan and in the query; -1 for another node. */
 extern int condition_location(const Node *condition);
 
-/* By which the parts of a query, whose views are not expanded, are known in its plan. */
+/* A hash of each node of a query whose views are not expanded, to know that node in the plan. */
 extern Bitmapset *fingerprints_of(Query *query);
 
 /*

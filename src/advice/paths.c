@@ -129,7 +129,7 @@ stop_for(KeyMap *map, Table *table)
 	return table->stop;
 }
 
-/* NULL also if two columns show it, as in a view that reads the table twice. */
+/* The stop's one column that shows the table's; NULL if none does, or two do as in a self-join. */
 static const Column *
 column_showing(const Stop *stop, Oid table, AttrNumber number)
 {
@@ -218,7 +218,7 @@ note_path(Search *search)
 	bool fans_out = begun_fans > 0;
 	JoinPath *path;
 
-	/* It is as bad if the query has already gone up to the parent. */
+	/* A path also fans out if it goes down from a parent that the query has gone up to. */
 	cost += begun_fans * (HOP_COST + FAN_COST - DOUBT_COST);
 	for (const Hop *hop = first; hop < last; hop++)
 		if (hop->is_to_parent && !hop[1].is_to_parent)
@@ -227,7 +227,10 @@ note_path(Search *search)
 			cost += fan_cost(search, hop->to);
 		}
 
-	/* A closed key spoils its equal, but a closed detour may be through any unlisted table. */
+	/*
+	 * A closed path rules out the open ones that cost as much or more.  One of several hops
+	 * may only pass through some unlisted table, so it rules out none that cost the same.
+	 */
 	for (const Hop *hop = first; hop <= last; hop++)
 		if (hop->is_blocked)
 		{

@@ -15,7 +15,7 @@
 #include "base/date_type.h"
 #include "policy/statistics.h"
 
-/* Each costs a search of its own. */
+/* Each column that is tried has the query planned again, a date up to eight times. */
 #define MAX_COLUMNS_TRIED 6
 
 /* A column to filter on, and what is known of doing so. */

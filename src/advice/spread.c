@@ -14,7 +14,7 @@
 
 #include "advice/spread.h"
 
-/* Of each kind, shared among the tables.  Finer statistics are coarsened. */
+/* The most common values, and the most buckets, that are taken from all the tables together. */
 #define MAX_STRETCHES 10000
 
 typedef struct ColumnStatistics
@@ -33,8 +33,9 @@ read_statistics(Oid table, const Narrowing *column)
 	HeapTuple class = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(table));
 	HeapTuple tuple;
 
-	/* TRUNCATE resets this number, but leaves the columns' statistics. */
 	CHECK_FOR_INTERRUPTS();
+
+	/* TRUNCATE resets this number, but leaves the columns' statistics. */
 	if (!class || ((Form_pg_class) GETSTRUCT(class))->reltuples <= 0)
 		return statistics;
 	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),

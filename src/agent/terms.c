@@ -57,7 +57,7 @@ add_form(Term *term, const char *ending, const char *other)
 	int stem = (int) (strlen(word) - strlen(ending));
 	char *form;
 
-	/* Two letters, for "ids". */
+	/* A stem may be as short as two letters, so that "ids" finds "id". */
 	if (stem < 2 || !pg_str_endswith(word, ending))
 		return;
 	form = psprintf("%.*s%s", stem, word, other);

@@ -198,7 +198,7 @@ try_utility(Node *utility)
 								 GUC_ACTION_SET, false, 0, false);
 }
 
-/* An executor that only explains does not mind. */
+/* Raises the error for an unpopulated materialized view, which EXEC_FLAG_EXPLAIN_ONLY skips. */
 static void
 require_populated(const EState *state)
 {

@@ -21,7 +21,7 @@
 /* Past this many, every further expression is of no known type. */
 #define MAX_NODES_TYPED 10000
 
-/* A search of so many columns counts as one more. */
+/* Searching so many columns counts as typing one more node. */
 #define COLUMNS_PER_NODE 100
 
 /* Each unknown name is compared with every column in sight. */
@@ -289,7 +289,7 @@ compared_type(const Operand *operand)
 }
 
 static bool
-is_allowed(const Inference *inference, Oid function)
+may_call(const Inference *inference, Oid function)
 {
 	return !OidIsValid(function) ||
 		   function_verdict(inference->mistake->policy, function) != FUNCTION_FORBIDDEN;
@@ -351,7 +351,7 @@ judge_operator(Inference *inference, Site *site)
 		judge_string(inference, site, left, resolved.wanted[0]);
 		judge_string(inference, site, right, resolved.wanted[1]);
 		right->fits &= left->fits;
-		if (is_allowed(inference, resolved.function))
+		if (may_call(inference, resolved.function))
 			site->result = gives_left ? resolved.wanted[0] : resolved.result;
 	}
 }
@@ -373,7 +373,7 @@ judge_call(Inference *inference, Site *site)
 	}
 	foreach(cell, site->operands)
 		judge_string(inference, site, lfirst(cell), resolved.wanted[foreach_current_index(cell)]);
-	if (is_allowed(inference, resolved.function))
+	if (may_call(inference, resolved.function))
 		site->result = resolved.result;
 }
 
@@ -420,7 +420,7 @@ judge_cast(Inference *inference, Site *site)
 		!cast_exists(operand->type, site->result, &function))
 		note_misfit(site, operand);
 	judge_string(inference, site, operand, site->result);
-	if (!is_allowed(inference, function) ||
+	if (!may_call(inference, function) ||
 		(inference->is_strict && (site->is_wrong || !OidIsValid(operand->type))))
 		site->result = InvalidOid;
 }

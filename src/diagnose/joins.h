@@ -25,7 +25,7 @@ extern const Visible *key_opposite(Mistake *mistake, const Reference *reference)
 /* Adds the foreign keys' way if the server found no "=" for the types of a join's two columns. */
 extern void advise_on_mismatched_join(Mistake *mistake);
 
-/* Adds the same for each USING that names a column which one side lacks. */
+/* Adds the foreign keys' way for each USING that names a column which one side lacks. */
 extern void advise_on_using(Mistake *mistake);
 
 /* The name under which an earlier fix has added the relation to the scope's FROM; or NULL. */

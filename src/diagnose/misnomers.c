@@ -229,7 +229,7 @@ nearest_output(const Reference *reference, int worst)
 	return nearest;
 }
 
-/* For ORDER BY and GROUP BY.  As is_no_column(). */
+/* Whether a name in ORDER BY or GROUP BY means an output column.  See is_no_column() for *fix. */
 static bool
 means_output(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
 {

@@ -18,7 +18,7 @@
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-/* No longer constant is any of those that have a word. */
+/* A longer constant is not examined, as none of the forms in operand.h is that long. */
 #define MAX_CONSTANT_BYTES 48
 
 static const struct

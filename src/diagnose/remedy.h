@@ -39,7 +39,7 @@ extern const Remedy operator_remedies[]; /* also for choices */
 extern const Remedy call_remedies[];
 extern const Remedy cast_remedies[];
 
-/* What a call's argument can be turned into, whatever the function.  Only "each" is used. */
+/* What a call's argument can be turned into, whatever the function.  Each has one operand. */
 extern const Remedy argument_remedies[];
 
 /*

@@ -145,7 +145,10 @@ computed_in(Level *level, void *expression)
 	return computed_from(search.found);
 }
 
-/* For a column past the query's own, such as the path of a CYCLE clause, and for a whole row. */
+/*
+ * One column's entry in "outputs".  A whole row, or a column past the query's own such as the
+ * path of a CYCLE clause, counts as computed from all of them.
+ */
 static Protection
 output_of(const Protection *outputs, const Query *query, AttrNumber column)
 {

@@ -41,7 +41,7 @@ extern const char *mask_fault(const RelationVerdict *verdict, AttrNumber column)
  */
 extern Node *analyze_mask(const Mask *mask, const char *search_path);
 
-/* Takes types_for_mask() and the column's type. */
+/* The format of a fault.  It takes the result of types_for_mask(), and the column's type. */
 #define MASK_MISFIT "it is for %s, but the column is of type %s"
 
 /* The path that a stored mask is read under. */
@@ -53,9 +53,13 @@ extern Node *analyze_mask(const Mask *mask, const char *search_path);
 /* The database's key for MASK_HASH, or NULL if it has none.  It belongs to the policy. */
 extern const bytea *mask_key(Policy *policy);
 
-/* guard.masked() or one of its twins, which tell the planner more; invalid before version 1.1. */
+/*
+ * The function that applies the mask: guard.hashed(), guard.masked(), or where that is not safe
+ * in a parallel worker, guard.masked_serially().  Invalid before version 1.1.
+ */
 extern Oid find_mask_function(const Mask *mask);
 extern Oid find_hash_function(void);
+/* Each takes the value, its relation and its column. */
 #define MASK_ARGUMENTS 3
 
 #endif /* GUARD_MASKS_H */

@@ -254,7 +254,7 @@ extern char *relation_display_name(Oid relid);
 /* schema.relation.column, quoted as it must be typed. */
 extern char *column_display_name(Oid relid, AttrNumber column);
 
-/* The same for a function, without arguments.  One in pg_catalog gets its bare name. */
+/* As relation_display_name(), and without arguments.  One in pg_catalog gets its bare name. */
 extern char *function_display_name(Oid function);
 
 #endif /* GUARD_POLICY_H */

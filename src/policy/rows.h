@@ -23,7 +23,7 @@ enum
 	NUM_COLUMNS
 };
 
-/* From version 1.1, which is the first to have a rule that needs it. */
+/* A mask's text.  Version 1.0's table lacks this column, and has no rule that needs it. */
 #define COLUMN_MASK 12
 
 /*

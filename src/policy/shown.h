@@ -24,7 +24,7 @@ extern bool object_is_shown(Policy *policy, RowTest test, ObjectAddress object);
 /* Whether the policy has any row fail that test, other than for usage. */
 extern bool policy_filters(const Policy *policy, RowTest test);
 
-/* guard.is_shown(), which asks that for the connection's role; invalid before SQL version 1.1. */
+/* guard.is_shown(), which is object_is_shown() for the guarded role; invalid before version 1.1. */
 extern Oid find_row_test(void);
 
 #endif /* GUARD_SHOWN_H */

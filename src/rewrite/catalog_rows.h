@@ -10,9 +10,9 @@
 #include "policy/policy.h"
 
 /*
- * Edits in place a query whose views have been expanded.  What a view of the DBA's
- * reads is left as it is.  Raises an error if the extension lacks the function
- * that tests a row.
+ * Edits in place a query whose views have been expanded.  Beneath a view of the DBA's
+ * only columns' values are hidden.  Does nothing if the extension lacks the function that
+ * tests a row, so the checks must refuse a catalog that needs it.
  */
 extern void filter_catalog_rows(Policy *policy, Query *query);
 

@@ -70,7 +70,7 @@ end_silence(void)
 	emit_log_hook = outer_log_hook;
 }
 
-/* Only the end of the connection is told. */
+/* The emit_log_hook that drops every report but one that ends the connection. */
 static void
 silence(ErrorData *report)
 {

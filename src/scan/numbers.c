@@ -28,7 +28,7 @@ is_one_digit_repeated(const char *digits)
 	return strncmp(digits, digits + 1, strlen(digits) - 1) == 0;
 }
 
-/* Both end with two digits modulo 11.  Weights rise from the right, and wrap after "top". */
+/* The last two are check digits modulo 11, with weights from 2 to "top", right to left. */
 static bool
 has_check_digits(const char *digits, int length, int top)
 {
@@ -253,7 +253,7 @@ match_number(const Spot *spot)
 	return length > 0 ? length : match_layouts(spot);
 }
 
-/* Up to two zeros are put back. */
+/* Puts back up to two leading zeros, which a numeric column has lost. */
 static void
 examine_padded(Tally *tally, const char *digits, DataKind kind, int full_length,
 			   bool (*is_valid)(const char *digits))
