@@ -15,7 +15,6 @@
 
 #include "agent/agent.h"
 #include "policy/masks.h"
-#include "session/subject.h"
 
 const Subject *
 subject_of_call(const char *role)
