@@ -29,12 +29,10 @@ extern bool is_allowed(Policy *policy, Oid relid);
 /* For a name that does not exist: the OIDs of the allowed relations spelled most like it. */
 extern List *relations_named_like(Policy *policy, const char *name);
 
-/* The same for one denied relation with an allowed use_instead; invalid if none is within "worst".
- */
+/* The nearest denied one that has an allowed use_instead; invalid if none is within "worst". */
 extern Oid replaced_named_like(Policy *policy, const char *name, int worst);
 
-/* The substitute that the policy names, or else an allowed parent, or else as above.  May be NIL.
- */
+/* The policy's substitute, or else an allowed parent, or else those named like it; or NIL. */
 extern List *relations_in_place_of(Policy *policy, const RelationVerdict *forbidden);
 
 /* The fix that names the first few of those, or for NIL, what is allowed at all.  Never NULL. */

@@ -138,8 +138,7 @@ extern bool is_in_doubt(const Reference *reference);
 /* The reference as a fix quotes it.  It must not be a "*". */
 extern const char *as_typed(const Reference *reference);
 
-/* The name that the server gives an item of a select list: its alias, or else one from its value.
- */
+/* What the server calls an item of a select list: its alias, or else a name from its value. */
 extern const char *output_name(const ResTarget *item);
 
 /* The last but one of a ColumnRef's fields, or NULL. */

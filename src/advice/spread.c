@@ -14,7 +14,7 @@
 
 #include "advice/spread.h"
 
-/* The most common values, and the most buckets, that are taken from all the tables together. */
+/* About so many common values, and as many buckets, are taken from all the tables together. */
 #define MAX_STRETCHES 10000
 
 typedef struct ColumnStatistics

@@ -181,8 +181,7 @@ read_inheritance(const AlterTableStmt *alter, Change *change)
 				continue;
 		}
 
-		/* ALTER TABLE IF EXISTS on a missing table did nothing, and never checked the other names.
-		 */
+		/* IF EXISTS on a missing table did nothing, and never checked the other names. */
 		if (!OidIsValid(find_relation(alter->relation)))
 			return false;
 		change->child = find_relation(child);

@@ -57,8 +57,7 @@ carry_restrictions(Oid owner, const Change *change)
 	return carried;
 }
 
-/* The restrictions are a step of their own, before the grants, so a failed GRANT cannot undo them.
- */
+/* The restrictions go first, in a step of their own, so that a failed GRANT cannot undo them. */
 void
 follow_change(const Change *change)
 {

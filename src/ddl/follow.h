@@ -35,8 +35,7 @@ typedef struct Change
  */
 extern void follow_change(const Change *change);
 
-/* Deletes the derived rules and the record of grants of what was dropped.  Call it from sql_drop.
- */
+/* For sql_drop: deletes the derived rules and the record of grants of what was dropped. */
 extern void follow_drop(void);
 
 #endif /* GUARD_FOLLOW_H */

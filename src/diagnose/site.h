@@ -74,8 +74,7 @@ extern bool has_stray_within_group(const FuncCall *call);
 /* Whether the operator is "==", and the database defines no such thing. */
 extern bool is_doubled_equals(const A_Expr *operation);
 
-/* Whether the node, which may be NULL, is this operator between two operands, with no ANY or ALL.
- */
+/* Whether the node, which may be NULL, is this operator between two operands, without ANY. */
 extern bool is_operation(const Node *node, const char *name);
 
 /* The value of a string constant; NULL for any other node. */

@@ -101,8 +101,7 @@ begins_statement(const char *text, const char *at)
 	return false;
 }
 
-/* If the error is near the start of a paragraph or statement that reads as a sentence, that start.
- */
+/* The start of the error's paragraph or statement, if that is near and reads as prose. */
 static char *
 prose_at(char *plain, char *at)
 {
