@@ -86,6 +86,16 @@ SELECT guard.mask_column('llm_agent', 'desk.checks', 'masked', 'null'), guard.de
 SET timezone = 'America/Sao_Paulo';
 SELECT split_part(guard.describe('desk.*, shop.customers_v, visits', sample_values => true), E'\nRules:', 1);
 SELECT guard.describe('tickets') ~ 'Recife|2025';
+
+-- A foreign key refers to a partitioned table, and not to each partition.  A partition has its parent's.
+\c - :dba
+CREATE TABLE desk.teams (id int PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE desk.first_teams PARTITION OF desk.teams FOR VALUES FROM (0) TO (10);
+CREATE TABLE desk.shifts (team int REFERENCES desk.teams) PARTITION BY RANGE (team);
+CREATE TABLE desk.first_shifts PARTITION OF desk.shifts DEFAULT;
+SELECT guard.allow('llm_agent', 'desk.first_teams'), guard.allow('llm_agent', 'desk.first_shifts');
+\c - llm_agent
+SELECT split_part(guard.describe('shifts, first_shifts'), E'\nFunctions:', 1);
 \c - :dba
 CALL restore_policy();
 SET client_min_messages = warning;

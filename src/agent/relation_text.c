@@ -303,6 +303,18 @@ append_indexes(StringInfo text, Oid relid, List *columns)
 	}
 }
 
+/*
+ * The server repeats a foreign key for each partition that it refers to, though a row's
+ * counterpart may lie in any of them.
+ */
+static bool
+is_copy_for_referenced_partition(Form_pg_constraint key)
+{
+	HeapTuple parent = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(key->conparentid));
+
+	return parent && ((Form_pg_constraint) GETSTRUCT(parent))->confrelid != key->confrelid;
+}
+
 static void
 append_foreign_keys(StringInfo text, Policy *policy, Oid relid, List *columns)
 {
@@ -320,7 +332,8 @@ append_foreign_keys(StringInfo text, Policy *policy, Oid relid, List *columns)
 		char *from;
 		char *to;
 
-		if (constraint->contype != CONSTRAINT_FOREIGN)
+		if (constraint->contype != CONSTRAINT_FOREIGN ||
+			is_copy_for_referenced_partition(constraint))
 			continue;
 		DECONSTRUCT_FOREIGN_KEY(tuple, &count, own, referenced);
 		from = column_list(columns, own, count);
