@@ -96,7 +96,6 @@ typedef struct Outline
 	List *sources;		   /* of Source */
 	List *references;	   /* of Reference */
 	List *calls;		   /* of FuncCall */
-	List *operations;	   /* of A_Expr */
 	List *ctes;			   /* of CommonTableExpr */
 	NameMap *first_scopes; /* private to scope_within() */
 } Outline;
@@ -138,6 +137,9 @@ extern bool is_in_doubt(const Reference *reference);
 
 /* The reference as a fix quotes it.  It must not be a "*". */
 extern const char *as_typed(const Reference *reference);
+
+/* What the server calls an item of a select list: its alias, or else a name from its value. */
+extern const char *output_name(const ResTarget *item);
 
 /* The last but one of a ColumnRef's fields, or NULL. */
 extern const char *qualifier_in(const List *fields);

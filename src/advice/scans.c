@@ -15,7 +15,7 @@
 #include "base/date_type.h"
 #include "policy/statistics.h"
 
-/* Each costs a search of its own. */
+/* Each column that is tried has the query planned again, a date up to eight times. */
 #define MAX_COLUMNS_TRIED 6
 
 /* A column to filter on, and what is known of doing so. */
@@ -324,7 +324,7 @@ advise_on_scans(const Refused *refused, List *tables, Cost notable)
 	const Candidate *chosen;
 
 	if (!OidIsValid(through))
-		return (PlanAdvice){NULL, "", "make it read or generate fewer rows, and do less for each"};
+		return GENERAL_PLAN_ADVICE;
 
 	candidates =
 		candidates_among(refused, scans, narrowing_columns(refused->policy, scans->table, through));

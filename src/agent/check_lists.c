@@ -19,11 +19,11 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 
 #include "agent/agent.h"
 #include "agent/check_lists.h"
 #include "base/expression.h"
+#include "policy/statistics.h"
 
 static List *
 checks_of(Oid index, AttrNumber field, Oid owner)

@@ -9,7 +9,6 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parse_target.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -216,7 +215,7 @@ nearest_output(const Reference *reference, int worst)
 	foreach(cell, select->targetList)
 	{
 		ResTarget *target = lfirst(cell);
-		const char *name = target->name ? target->name : FigureColname(target->val);
+		const char *name = output_name(target);
 		int distance = unlikeness(reference->column, name);
 
 		CHECK_FOR_INTERRUPTS();
@@ -230,7 +229,7 @@ nearest_output(const Reference *reference, int worst)
 	return nearest;
 }
 
-/* For ORDER BY and GROUP BY.  As is_no_column(). */
+/* Whether a name in ORDER BY or GROUP BY means an output column.  See is_no_column() for *fix. */
 static bool
 means_output(Mistake *mistake, const Reference *reference, bool is_culprit, const char **fix)
 {

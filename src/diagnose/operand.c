@@ -18,7 +18,7 @@
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-/* No longer constant is any of those that have a word. */
+/* A longer constant is not examined, as none of the forms in operand.h is that long. */
 #define MAX_CONSTANT_BYTES 48
 
 static const struct
@@ -125,14 +125,6 @@ to_char_picture(const char *picture)
 		picture += run;
 	}
 	return result.data;
-}
-
-static bool
-is_operation(const Node *node, const char *name)
-{
-	return node && IsA(node, A_Expr) && ((const A_Expr *) node)->kind == AEXPR_OP &&
-		   ((const A_Expr *) node)->lexpr &&
-		   strcmp(strVal(llast(((const A_Expr *) node)->name)), name) == 0;
 }
 
 static bool

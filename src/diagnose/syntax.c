@@ -13,7 +13,6 @@
 #include "utils/lsyscache.h"
 
 #include "base/lexer.h"
-#include "base/names.h"
 #include "diagnose/error_format.h"
 #include "diagnose/fixes.h"
 #include "diagnose/habit_text.h"
@@ -102,8 +101,7 @@ begins_statement(const char *text, const char *at)
 	return false;
 }
 
-/* If the error is near the start of a paragraph or statement that reads as a sentence, that start.
- */
+/* The start of the error's paragraph or statement, if that is near and reads as prose. */
 static char *
 prose_at(char *plain, char *at)
 {
