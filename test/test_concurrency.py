@@ -1,7 +1,7 @@
 """guard.max_concurrent: a fair, cancellable wait for a slot that is never leaked."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from itertools import pairwise
 
@@ -117,3 +117,27 @@ def test_twenty_queries_share_two_slots(lab):
     with ThreadPoolExecutor(20) as pool:
         runs = list(pool.map(lambda agent: agent.execute(sql).fetchone(), agents))
     assert max(sum(began <= moment < ended for began, _, ended in runs) for moment, _, _ in runs) <= 2
+
+
+def test_short_queries_neither_pass_the_limit_nor_starve_a_waiter(lab):
+    """Each holds an advisory lock while it runs, so an overlap shows. A lost wake-up would end as busy."""
+    lab.limit(max_concurrent=1, timeout="1min")
+    lab.dba.execute(
+        "CREATE OR REPLACE FUNCTION is_alone() RETURNS bool LANGUAGE plpgsql AS"
+        " $$ BEGIN RETURN pg_try_advisory_lock(2) AND pg_sleep(0.0001) IS NOT NULL AND pg_advisory_unlock(2); END $$;"
+        "SELECT guard.allow_function('llm_agent', 'public.is_alone')"
+    )
+    progress = [0] * 8
+
+    def work(at):
+        agent = lab.agent()
+        while min(progress) < 50:
+            assert value(agent, "SELECT is_alone() FROM shop.items LIMIT 1")
+            progress[at] += 1
+
+    with ThreadPoolExecutor(len(progress)) as pool:
+        runs = [pool.submit(work, at) for at in range(len(progress))]
+        wait(runs, return_when=FIRST_EXCEPTION)
+        progress[:] = [50] * len(progress)
+    assert [run.exception() for run in runs] == [None] * len(runs)
+    assert value(lab.dba, "SELECT coalesce(max(slots), 0) FROM guard.usage") == 0
