@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
-#include "base/text.h"
+#include "base/json.h"
 #include "policy/policy.h"
 #include "session/subject.h"
 

@@ -8,6 +8,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/json.h"
 
+#include "base/json.h"
 #include "base/refusal.h"
 #include "base/text.h"
 

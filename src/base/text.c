@@ -4,10 +4,8 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
+#include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
-#include "utils/json.h"
 
 #include "base/text.h"
 
@@ -44,41 +42,4 @@ escape_non_ascii(const char *text)
 		else
 			appendStringInfoChar(&ascii, '?');
 	return ascii.data;
-}
-
-void
-append_json_number(StringInfo json, const char *name, double value)
-{
-	appendStringInfo(json, ", \"%s\": ", name);
-	if (!isfinite(value) || value < 0)
-		appendStringInfoString(json, "null");
-	else if (value > 1e15)
-		appendStringInfo(json, "%.0f", value);
-	else
-	{
-		/* Printing a double takes ten times as long. */
-		int64 hundredths = llrint(value * 100);
-
-		appendStringInfo(json, INT64_FORMAT, hundredths / 100);
-		if (value != rint(value))
-			appendStringInfo(json, ".%02d", (int) (hundredths % 100));
-	}
-}
-
-void
-append_json_texts(StringInfo json, List *texts)
-{
-	ListCell *cell;
-
-	appendStringInfoChar(json, '[');
-	foreach(cell, texts)
-	{
-		if (foreach_current_index(cell) > 0)
-			appendStringInfoString(json, ", ");
-		if (lfirst(cell))
-			escape_json(json, lfirst(cell));
-		else
-			appendStringInfoString(json, "null");
-	}
-	appendStringInfoChar(json, ']');
 }

@@ -5,9 +5,6 @@
 #ifndef GUARD_TEXT_H
 #define GUARD_TEXT_H
 
-#include "lib/stringinfo.h"
-#include "nodes/pg_list.h"
-
 /* Ends a text that is longer than the trace or an error has room for. */
 #define CUT_MARK "... [cut]"
 
@@ -19,11 +16,5 @@ extern char *cut_with_mark(const char *text, int max_bytes);
 
 /* With \uXXXX as in JSON, or else a question mark, for each other character. */
 extern char *escape_non_ascii(const char *text);
-
-/* Appends `, "name": value`, with null for a negative value. */
-extern void append_json_number(StringInfo json, const char *name, double value);
-
-/* Appends an array of strings, with null for a null pointer. */
-extern void append_json_texts(StringInfo json, List *texts);
 
 #endif /* GUARD_TEXT_H */

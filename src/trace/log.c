@@ -8,32 +8,31 @@
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/guc.h"
-#include "utils/json.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "base/json.h"
 #include "base/problem.h"
 #include "base/text.h"
 #include "trace/record.h"
 
-/* The statement and its context would add the constants, and the bound values. */
-#define log_line(...) \
-	ereport(LOG_SERVER_ONLY, errmsg_internal(__VA_ARGS__), errhidestmt(true), errhidecontext(true))
+#define KEPT_BYTES 8192
 
-static void
-append_text(StringInfo json, const char *prefix, const char *text)
+/* These take the key as a literal, with the punctuation around it. */
+static pg_attribute_always_inline void
+append_text(StringInfo json, const char *key, const char *text)
 {
-	appendStringInfoString(json, prefix);
+	append_literal(json, key);
 	if (text[0])
-		escape_json(json, text);
+		append_json_text(json, text);
 	else
-		appendStringInfoString(json, "null");
+		append_literal(json, "null");
 }
 
-static void
-append_array(StringInfo json, const char *prefix, List *texts)
+static pg_attribute_always_inline void
+append_name(StringInfo json, const char *key, const char *name)
 {
-	appendStringInfoString(json, prefix);
-	append_json_texts(json, texts);
+	append_text(json, key, name[0] ? shorten(name, MAX_NAME_BYTES) : name);
 }
 
 void
@@ -52,13 +51,55 @@ append_settings_json(StringInfo json, List *settings)
 static void
 append_time(StringInfo json, TimestampTz time)
 {
-	char text[MAXDATELEN + 1];
-	struct pg_tm parts;
-	fsec_t fraction;
+	static char text[MAXDATELEN + 1];
+	static TimestampTz second = -1;
 
-	(void) timestamp2tm(time, NULL, &parts, &fraction, NULL, NULL);
-	EncodeDateTime(&parts, fraction, false, 0, NULL, USE_XSD_DATES, text);
-	appendStringInfo(json, "\"%sZ\"", text);
+	if (second != time / USECS_PER_SEC)
+	{
+		struct pg_tm parts;
+		fsec_t fraction;
+
+		second = time / USECS_PER_SEC;
+		(void) timestamp2tm(time, NULL, &parts, &fraction, NULL, NULL);
+		EncodeDateTime(&parts, 0, false, 0, NULL, USE_XSD_DATES, text);
+	}
+	append_literal(json, text);
+	append_json_decimals(json, (int) (time % USECS_PER_SEC), 6);
+}
+
+/* An empty buffer.  One of ordinary size is kept, which saves a call of malloc() for each line. */
+static StringInfo
+line_buffer(void)
+{
+	static StringInfoData line;
+
+	if (unlikely(!line.data))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+		initStringInfo(&line);
+		MemoryContextSwitchTo(caller);
+	}
+	resetStringInfo(&line);
+	return &line;
+}
+
+static void
+append_figures(StringInfo json, const Figures *figures)
+{
+	append_literal(json, ", \"cost\": ");
+	append_json_figure(json, figures->cost);
+	append_literal(json, ", \"rows\": ");
+	append_json_figure(json, (double) figures->rows);
+	if (figures->limit_reached)
+		append_literal(json, ", \"limit_reached\": true");
+	else
+		append_literal(json, ", \"limit_reached\": false");
+	append_literal(json, ", \"duration_ms\": ");
+	append_json_integer(json, figures->duration_us / 1000);
+	append_json_decimals(json, (int) (figures->duration_us % 1000), 3);
+	append_literal(json, ", \"bytes\": ");
+	append_json_figure(json, figures->rows < 0 ? -1 : (double) figures->bytes);
 }
 
 void
@@ -66,42 +107,49 @@ log_record(const Record *record)
 {
 	const Figures *figures = &record->figures;
 	const char *const *texts = record->texts;
-	StringInfoData json;
+	StringInfo json = line_buffer();
 
-	initStringInfo(&json);
-	appendStringInfoString(&json, "{\"at\": ");
-	append_time(&json, figures->at);
-	append_text(&json, ", \"role\": ", texts[TEXT_ROLE]);
-	append_text(&json, ", \"database\": ", texts[TEXT_DATABASE]);
-	appendStringInfo(&json, ", \"pid\": %d", figures->pid);
-	append_text(&json, ", \"client_addr\": ", texts[TEXT_CLIENT_ADDR]);
-	append_text(&json, ", \"application_name\": ", texts[TEXT_APPLICATION_NAME]);
-	append_text(&json, ", \"actor\": ", shorten(texts[TEXT_ACTOR], MAX_NAME_BYTES));
-	append_text(&json, ", \"request_id\": ", shorten(texts[TEXT_REQUEST_ID], MAX_NAME_BYTES));
-	append_text(&json, ", \"query\": ", texts[TEXT_QUERY]);
-	append_array(&json, ", \"relations\": ", record->relations);
-	append_text(&json, ", \"verdict\": ", verdict_name(figures->verdict));
-	append_array(&json, ", \"rules\": ", code_names_of(record->problems));
-	append_text(&json,
+	append_literal(json, "guard: {\"at\": \"");
+	append_time(json, figures->at);
+	append_text(json, "Z\", \"role\": ", texts[TEXT_ROLE]);
+	append_text(json, ", \"database\": ", texts[TEXT_DATABASE]);
+	append_literal(json, ", \"pid\": ");
+	append_json_integer(json, figures->pid);
+	append_text(json, ", \"client_addr\": ", texts[TEXT_CLIENT_ADDR]);
+	append_text(json, ", \"application_name\": ", texts[TEXT_APPLICATION_NAME]);
+	append_name(json, ", \"actor\": ", texts[TEXT_ACTOR]);
+	append_name(json, ", \"request_id\": ", texts[TEXT_REQUEST_ID]);
+	append_text(json, ", \"query\": ", texts[TEXT_QUERY]);
+	append_literal(json, ", \"relations\": ");
+	append_json_texts(json, record->relations);
+	append_literal(json, ", \"verdict\": \"");
+	append_literal(json, verdict_name(figures->verdict));
+	append_literal(json, "\", \"rules\": ");
+	append_json_texts(json, code_names_of(record->problems));
+	append_text(json,
 				", \"sqlstate\": ", figures->sqlstate ? unpack_sql_state(figures->sqlstate) : "");
-	append_text(&json, ", \"message\": ", texts[TEXT_MESSAGE]);
-	append_json_number(&json, "cost", figures->cost);
-	append_json_number(&json, "rows", (double) figures->rows);
-	appendStringInfo(&json, ", \"limit_reached\": %s, \"duration_ms\": " INT64_FORMAT ".%03d",
-					 figures->limit_reached ? "true" : "false", figures->duration_us / 1000,
-					 (int) (figures->duration_us % 1000));
-	append_json_number(&json, "bytes", figures->rows < 0 ? -1 : (double) figures->bytes);
-	appendStringInfoString(&json, record->settings ? ", \"settings\": " : ", \"settings\": null");
+	append_text(json, ", \"message\": ", texts[TEXT_MESSAGE]);
+	append_figures(json, figures);
+	append_literal(json, ", \"settings\": ");
 	if (record->settings)
-		append_settings_json(&json, record->settings);
-	appendStringInfoString(&json,
-						   record->parameters ? ", \"parameters\": " : ", \"parameters\": null");
+		append_settings_json(json, record->settings);
+	else
+		append_literal(json, "null");
+	append_literal(json, ", \"parameters\": ");
 	if (record->parameters)
-		append_json_texts(&json, record->parameters);
-	appendStringInfoChar(&json, '}');
+		append_json_texts(json, record->parameters);
+	else
+		append_literal(json, "null");
+	append_literal(json, "}");
 
-	log_line("guard: %s", json.data);
-	pfree(json.data);
+	/* The statement and its context would add the constants, and the bound values. */
+	ereport(LOG_SERVER_ONLY, errmsg_internal("%s", json->data), errhidestmt(true),
+			errhidecontext(true));
+	if (unlikely(json->maxlen > KEPT_BYTES))
+	{
+		pfree(json->data);
+		json->data = NULL;
+	}
 }
 
 /* The server itself puts a question mark for each character that is not fit for the log. */
@@ -110,7 +158,10 @@ defuse_application_name(void)
 {
 	static const char *const marks[] = {":  ", "guard: {", "#011"};
 
-	for (int i = 0; application_name && i < lengthof(marks); i++)
+	/* Each mark has one of these. */
+	if (!application_name || !strpbrk(application_name, ":#"))
+		return;
+	for (int i = 0; i < lengthof(marks); i++)
 		for (char *mark = application_name; (mark = strstr(mark, marks[i])) != NULL;)
 			mark[strlen(marks[i]) - 1] = '?';
 }
