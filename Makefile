@@ -17,7 +17,8 @@ PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 # Before 16 the tree walkers take a function with "()", which C23 reads as "(void)".
 PG_CFLAGS += -std=gnu17
 
-# A statement passes through many small functions in different files. Inline them where the compiler can.
+# A statement passes through many small functions in different files. This lets the compiler inline them,
+# and it must inline those that are marked pg_attribute_always_inline, where the call costs as much as the work.
 WHOLE_PROGRAM = -flto -flto-partition=one -fno-plt -fno-semantic-interposition
 
 # JIT has nothing to gain from inlining guard's functions, and bitcode would need the server's own clang.

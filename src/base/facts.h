@@ -70,6 +70,7 @@ add_masked_read(Facts *facts, MaskedRead read)
 #define FACT_HIDDEN_ROWS 0x1000	  /* under guard.strict: row security or a barrier hides rows */
 #define FACT_TABLE_COPY 0x2000	  /* COPY relation TO, which has no place for a LIMIT */
 #define FACT_QUOTES_VALUES 0x4000 /* an error as it runs could show a protected value */
+#define FACT_PARAMETERS 0x8000	  /* it has some, such as $1 */
 
 /* What stands for the facts of work that nobody judged, such as a vouched function's cursor. */
 static const Facts unjudged_facts = {QUERY_DATA, FACT_VOUCHED, NO_LIMIT};

@@ -39,7 +39,7 @@ obstacle(void)
 }
 
 /* If so, malloc() falls back on mmap() and succeeds, but leaves errno set. */
-static bool
+static pg_noinline bool
 heap_is_hemmed_in(void)
 {
 	const intptr_t size = 8L * 1024 * 1024;
@@ -111,14 +111,14 @@ limit_memory(int kilobytes)
 		set_limit(kilobytes);
 }
 
-bool
+pg_attribute_always_inline bool
 allocation_failed(void)
 {
 	return unlikely(errno == ENOMEM) && wanted_kb != NO_LIMIT && baseline != 0 &&
 		   !heap_is_hemmed_in();
 }
 
-void
+pg_attribute_always_inline void
 check_allocations(void)
 {
 	if (unlikely(allocation_failed()))

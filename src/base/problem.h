@@ -69,7 +69,8 @@ extern bool problem_is_new(List *problems, ProblemCode code, const char *object)
 
 /* Appends a problem if it is new.  Always returns one, for the caller to fill in. */
 extern Problem *add_problem(List **problems, ProblemCode code, const char *object, int location,
-							const char *message, const char *fix);
+							const char *message, const char *fix) pg_attribute_cold;
+
 /* Appends those of "more" that are new. */
 extern List *merge_problems(List *problems, List *more);
 

@@ -17,7 +17,7 @@
 typedef struct Restraints
 {
 	bool refuses;	   /* a problem is an error; if not, it is only a finding for the trace */
-	bool read_only;	   /* with only harmless settings, no JIT and no generic plan */
+	bool read_only;	   /* with only harmless settings, no JIT, and plans made for their values */
 	bool hides;		   /* columns are masked, and catalogs filtered */
 	bool bounds_texts; /* guard may cut and add to errors and notices, and bounds settings */
 

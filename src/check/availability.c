@@ -16,7 +16,7 @@
 #include "session/mode.h"
 
 /* Without a policy every relation is forbidden.  That helps an audit, and would mislead a model. */
-static void
+static pg_noinline void
 supersede_problems(Check *check, List *problems)
 {
 	ListCell *cell;
@@ -28,7 +28,7 @@ supersede_problems(Check *check, List *problems)
 	check->problems = problems;
 }
 
-static void
+static pg_noinline void
 replace_problems(Check *check, ProblemCode code, const char *message, const char *fix)
 {
 	List *problems = NIL;
@@ -57,7 +57,7 @@ check_blocked(Check *check)
 	return true;
 }
 
-void
+pg_attribute_always_inline void
 check_availability(Check *check)
 {
 	const Policy *policy;
@@ -88,7 +88,7 @@ will_meet_quotas(const Check *check)
 	return !check->problems && !check->explain_only && check->subject->held.refuses;
 }
 
-void
+pg_attribute_always_inline void
 check_standing(Check *check, bool with_quotas)
 {
 	List *problems = NIL;

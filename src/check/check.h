@@ -198,6 +198,14 @@ extern bool rows_surely_exceed(QueryDesc *desc, double limit);
 /* The table that a node of the plan scans, or NULL. */
 extern Relation scanned_table(PlanState *node);
 
+/* lookup.c */
+
+/* Whether it is worth planning the query, whose views are expanded, without its parameters. */
+extern bool may_be_lookup(const Facts *facts, const Query *query);
+
+/* Whether the plan reads one row at most, whatever its parameters are. */
+extern bool is_lookup(const PlannedStmt *statement);
+
 /* strict.c: for a plan that is to run under guard.strict. */
 extern void check_strict_plan(Check *check, QueryDesc *desc);
 

@@ -205,7 +205,7 @@ query_is_bounded(Measure *measure, Query *query, Level *outer)
 		   shape_is_bounded(measure, query, outer);
 }
 
-void
+pg_attribute_always_inline void
 measure_rows(Check *check, Query *query, bool compute)
 {
 	Measure measure = {check, compute};

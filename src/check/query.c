@@ -50,7 +50,7 @@ visit_function(Oid function, void *arg)
 	return false;
 }
 
-static void
+static pg_attribute_always_inline void
 visit_functions_of(Node *node, int location, int call, Walk *walk)
 {
 	walk->location = location;
@@ -193,9 +193,12 @@ visit_query(Query *query, Walk *walk)
 
 	foreach(cell, query->rtable)
 		visit_range_entry(query, foreach_current_index(cell) + 1, walk);
-	visit_sort_clauses(query->sortClause, query->targetList, walk);
-	visit_sort_clauses(query->groupClause, query->targetList, walk);
-	visit_sort_clauses(query->distinctClause, query->targetList, walk);
+	if (query->sortClause || query->groupClause || query->distinctClause)
+	{
+		visit_sort_clauses(query->sortClause, query->targetList, walk);
+		visit_sort_clauses(query->groupClause, query->targetList, walk);
+		visit_sort_clauses(query->distinctClause, query->targetList, walk);
+	}
 	foreach(cell, query->windowClause)
 		visit_window(lfirst(cell), query->targetList, walk);
 	return query_tree_walker(query, walker, walk, QTW_IGNORE_JOINALIASES);
@@ -265,6 +268,10 @@ visit_node(Node *node, Walk *walk)
 		case T_SQLValueFunction:
 			walk->seen |= seen_in_keyword((SQLValueFunction *) node);
 			break;
+		case T_Param:
+			if (((Param *) node)->paramkind == PARAM_EXTERN)
+				walk->check->facts.flags |= FACT_PARAMETERS;
+			return false;
 		case T_CoerceToDomain:
 			walk->check->facts.flags |= FACT_VOUCHED;
 			break;
@@ -299,13 +306,13 @@ walker(Node *node, Walk *walk)
 {
 	if (node && IsA(node, TargetEntry))
 		node = (Node *) ((TargetEntry *) node)->expr;
-	if (!node || IsA(node, Var) || IsA(node, Const) || IsA(node, Param) || IsA(node, RangeTblRef))
+	if (!node || IsA(node, Var) || IsA(node, Const) || IsA(node, RangeTblRef))
 		return false;
 	return IsA(node, List) ? visit_list((List *) node, walk) : visit_node(node, walk);
 }
 
 /* What can be judged only once the whole tree has been seen. */
-static void
+static pg_attribute_always_inline void
 finish_walk(Node *tree, Walk *walk)
 {
 	ListCell *cell;
@@ -321,7 +328,7 @@ finish_walk(Node *tree, Walk *walk)
 			walk->seen |= SAW_DATA;
 }
 
-void
+pg_attribute_always_inline void
 check_query(Check *check, Query *query)
 {
 	Walk walk = {.check = check};

@@ -50,7 +50,7 @@ forbid_long_setting(Check *check, const char *name, size_t length)
 		MAX_SETTING_BYTES, (double) length);
 }
 
-void
+pg_attribute_always_inline void
 check_seal(Check *check)
 {
 	int flags = check->facts.flags;

@@ -216,9 +216,9 @@ stop_advice_timer(void)
 }
 
 void
-start_clock(Clock *clock)
+start_clock(Clock *clock, TimestampTz now)
 {
-	clock->paused_at = GetCurrentTimestamp();
+	clock->paused_at = now;
 	clock->deadline = get_timeout_active(STATEMENT_TIMEOUT)
 						  ? get_timeout_finish_time(STATEMENT_TIMEOUT)
 						  : deadline_from(clock->paused_at);
@@ -301,7 +301,7 @@ watchdog_fired(void)
 	SetLatch(MyLatch);
 }
 
-void
+pg_attribute_always_inline void
 note_activity(void)
 {
 	const Subject *subject = known_subject();

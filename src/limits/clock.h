@@ -58,7 +58,7 @@ extern void start_advice_timer(const Subject *subject);
 extern bool stop_advice_timer(void);
 
 /* Takes over what is left of the statement's time, paused. */
-extern void start_clock(Clock *clock);
+extern void start_clock(Clock *clock, TimestampTz now);
 
 /* The query is cancelled at "cutoff", unless that is zero, if its own time lasts longer. */
 extern void resume_clock(Clock *clock, TimestampTz cutoff);

@@ -37,6 +37,7 @@ static Pin idle_pin = {&IdleInTransactionSessionTimeout};
 static Pin temp_pin = {&temp_file_limit};
 static Pin log_pin = {&log_min_messages};
 static bool jit_wanted;
+static bool runs_judged_functions;
 
 /* How place_pins() last left things.  While that stands, it would change nothing. */
 static struct
@@ -151,8 +152,16 @@ place_pins(const Subject *subject)
 		return;
 	}
 
-	/* A generic plan is costed for other values than those it runs with. */
-	hold(&plan_cache_pin, PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN);
+	/*
+	 * statement/planning.c can turn down a generic plan only for the client's own
+	 * statement.  Under SET ROLE, a function's statements look like the client's.
+	 */
+	if (!subject->is_login || runs_judged_functions)
+		hold(&plan_cache_pin, PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN);
+	else if (own_value(&plan_cache_pin) == PLAN_CACHE_MODE_FORCE_GENERIC_PLAN)
+		hold(&plan_cache_pin, PLAN_CACHE_MODE_AUTO);
+	else
+		release(&plan_cache_pin);
 
 	/* Compilation cannot be interrupted. */
 	jit_wanted |= jit_enabled;
@@ -178,7 +187,7 @@ renew_pins(const Subject *subject)
 	placed.client_log = client_min_messages;
 }
 
-void
+pg_attribute_always_inline void
 apply_pins(const Subject *subject)
 {
 	if (likely(placed.subject == subject->serial && placed.plan_cache_mode == plan_cache_mode &&
@@ -189,6 +198,13 @@ apply_pins(const Subject *subject)
 		return;
 
 	renew_pins(subject);
+}
+
+void
+pin_for_judged_functions(bool are_running)
+{
+	runs_judged_functions = are_running;
+	placed.subject = 0;
 }
 
 static void

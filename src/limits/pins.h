@@ -10,6 +10,9 @@
 /* Cheap, and called again whenever a statement may have changed a setting. */
 extern void apply_pins(const Subject *subject);
 
+/* Around a query whose functions' SQL is judged too.  It takes effect at the next apply_pins(). */
+extern void pin_for_judged_functions(bool are_running);
+
 /*
  * The two calls of a SubjectListener.  Without a subject they give the connection
  * its own values back.  Neither reads a catalog or can fail.

@@ -141,7 +141,7 @@ cap(int limit, QueryKind kind)
 	return kind == QUERY_DATA ? limit : (int64) limit * CATALOG_ALLOWANCE;
 }
 
-void
+pg_attribute_always_inline void
 init_meter(Meter *meter, const Subject *subject, QueryKind kind, Refuse refuse)
 {
 	*meter = (Meter){.receiver = {receive_row, start_up, shut_down},

@@ -303,7 +303,7 @@ current_policy(const Subject *subject)
 	}
 }
 
-Policy *
+pg_attribute_always_inline Policy *
 policy_for(const Subject *subject)
 {
 	if (unlikely(!cached || !cached_is_current || cached->subject != subject->serial))

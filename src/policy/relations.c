@@ -365,7 +365,7 @@ find_verdict(const Trail *trail)
 	return entry;
 }
 
-const RelationVerdict *
+inline const RelationVerdict *
 relation_verdict(Policy *policy, Oid relid)
 {
 	const RelationVerdict **recent = &policy_resolved(policy)->recent[relid % NUM_RECENT];

@@ -52,7 +52,7 @@ server_blocks(void)
 	return server_mode && pg_atomic_read_u32(server_mode) == MODE_BLOCK;
 }
 
-GuardMode
+pg_attribute_always_inline GuardMode
 mode_of(const Subject *subject)
 {
 	if (unlikely(server_blocks() || subject->is_blocked || actor_is_blocked()))

@@ -319,7 +319,7 @@ poll_subject(void)
 		poll_limits();
 }
 
-const Subject *
+inline const Subject *
 current_subject(void)
 {
 	if (unlikely(must_poll) && subject)

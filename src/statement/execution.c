@@ -27,7 +27,7 @@
 static dlist_head executions = DLIST_STATIC_INIT(executions);
 
 /* Time that the client spends between messages is left out. */
-static void
+static pg_attribute_always_inline void
 update_draft(Execution *execution, TimestampTz now)
 {
 	Figures *figures = &execution->draft.figures;
@@ -178,7 +178,7 @@ begin_execution(const Subject *subject, QueryDesc *desc, const Facts *facts)
 	execution->meter.bytes = result_bytes_so_far(subject);
 	execution->meter.null_bytes = current_message()->null_bytes;
 	if (subject->held.refuses)
-		start_clock(&execution->clock);
+		start_clock(&execution->clock, execution->counted_to);
 
 	execution->on_free = (MemoryContextCallback){forget_execution, execution};
 	MemoryContextRegisterResetCallback(context, &execution->on_free);

@@ -28,7 +28,7 @@ typedef struct LaterStatement
 	Node *statement;
 } LaterStatement;
 
-static void
+static pg_attribute_always_inline void
 check_agents_statement(Check *check, Query *statement)
 {
 	const Subject *subject = check->subject;
@@ -81,7 +81,7 @@ judge_message(Check *check, const char *source, int location)
 	return statements;
 }
 
-List *
+pg_attribute_always_inline List *
 judge_statement(Check *check, Query *statement, const char *source, Place place)
 {
 	List *statements = NIL;
@@ -138,7 +138,7 @@ judge_utility(Check *check, Node *statement, const char *source)
 	return arguments;
 }
 
-void
+pg_attribute_always_inline void
 rewrite_judged(Check *check)
 {
 	const Restraints *held = &check->subject->held;
@@ -150,7 +150,7 @@ rewrite_judged(Check *check)
 	check->masked = NIL;
 }
 
-void
+pg_attribute_always_inline void
 judge_parameters(Check *check, Query *query)
 {
 	if (unlikely(check->facts.masked))
@@ -175,7 +175,7 @@ judge_nested_plan(Check *check, QueryDesc *desc)
 		check_strict_plan(check, desc);
 }
 
-Cost
+pg_attribute_always_inline Cost
 judge_plan(Check *check, QueryDesc *desc)
 {
 	Cost cost = plan_cost(desc);

@@ -55,7 +55,7 @@ current_message(void)
 	return &message;
 }
 
-void
+pg_attribute_always_inline void
 begin_judging(void)
 {
 	current_message()->was_judged = true;

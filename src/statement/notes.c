@@ -12,7 +12,7 @@
 #include "statement/notes.h"
 #include "trace/values.h"
 
-void
+pg_attribute_always_inline void
 note_facts(Check *check)
 {
 	Notes *notes = &current_message()->notes;
@@ -49,7 +49,7 @@ note_parameters(const Subject *subject, ParamListInfo params)
 	}
 }
 
-void
+pg_attribute_always_inline void
 note_settings(Draft *draft, const Subject *subject)
 {
 	draft->actor = guard_actor[0] ? pstrdup(guard_actor) : "";
@@ -73,7 +73,7 @@ note_findings(List *problems)
 	return copy_problems_without_locations(all);
 }
 
-void
+pg_attribute_always_inline void
 start_draft(Draft *draft, const Subject *subject, const char *source, const char *query)
 {
 	Notes *notes = &current_message()->notes;

@@ -4,7 +4,10 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "jit/jit.h"
+#include "tcop/tcopprot.h"
+#include "utils/float.h"
 #include "utils/plancache.h"
 
 #include "rewrite/catalog_rows.h"
@@ -19,6 +22,38 @@
 
 /* A function that the DBA vouches for has cached a plan that nobody judged. */
 static bool unjudged_plans_exist;
+
+/* Whether the plan cache is trying a plan for all values, to weigh it against those for each. */
+static bool
+is_generic_trial(const Check *check, const char *source)
+{
+	if (likely(!(check->facts.flags & FACT_PARAMETERS) || check->params) || check->nested ||
+		!check->subject->held.read_only)
+		return false;
+	return frame.utility ? execute_statement_in(frame.utility) != NULL
+						 : source == debug_query_string;
+}
+
+/*
+ * Its cost makes the plan cache plan for the values, now and ever after.  Should it
+ * run all the same, its condition fails, since no parameter has the number 0.
+ */
+static pg_noinline PlannedStmt *
+losing_plan(void)
+{
+	PlannedStmt *statement = makeNode(PlannedStmt);
+	Result *result = makeNode(Result);
+	Param *missing = makeNode(Param);
+
+	missing->paramkind = PARAM_EXTERN;
+	missing->paramtype = BOOLOID;
+	result->resconstantqual = (Node *) list_make1(missing);
+	result->plan.total_cost = get_float8_infinity();
+	statement->commandType = CMD_SELECT;
+	statement->canSetTag = true;
+	statement->planTree = &result->plan;
+	return statement;
+}
 
 static PlannedStmt *
 judge_and_plan(Check *check, planner_hook_type next, Query *query, const char *source, int options)
@@ -50,6 +85,7 @@ guard_planning(const Subject *subject, planner_hook_type next, Query *query, con
 	Stage stage = {.subject = subject, .facts = &check.facts, .planning = true};
 	PlannedStmt *volatile plan;
 	const Facts *facts;
+	bool is_trial;
 
 	if (!frame_is_judged())
 	{
@@ -76,6 +112,12 @@ guard_planning(const Subject *subject, planner_hook_type next, Query *query, con
 		ResetPlanCache();
 	}
 
+	/* A generic plan is costed for other values than those it runs with.  Only a lookup may be one.
+	 */
+	is_trial = is_generic_trial(&check, source);
+	if (unlikely(is_trial) && !may_be_lookup(&check.facts, query))
+		return losing_plan();
+
 	if (!check.nested)
 		begin_judging();
 	/* The statement may have been analyzed in an earlier message, and planning can fail. */
@@ -83,5 +125,5 @@ guard_planning(const Subject *subject, planner_hook_type next, Query *query, con
 		note_facts(&check);
 
 	RUN_STAGE(&stage, plan = judge_and_plan(&check, next, query, source, options));
-	return plan;
+	return unlikely(is_trial) && !is_lookup(plan) ? losing_plan() : plan;
 }

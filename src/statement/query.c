@@ -23,7 +23,7 @@
 #define is_agents_query() (at_top_level() && !IsParallelWorker())
 
 /* False for a plan that nobody judged. */
-static bool
+static pg_attribute_always_inline bool
 read_facts(const QueryDesc *desc, Facts *facts)
 {
 	const Facts *stamped;

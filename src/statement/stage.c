@@ -17,7 +17,7 @@
 #include "statement/message.h"
 #include "statement/stage.h"
 
-void
+pg_attribute_always_inline void
 begin_stage(Stage *stage)
 {
 	const Facts *facts = stage->facts;
@@ -30,6 +30,8 @@ begin_stage(Stage *stage)
 	{
 		if (stage->utility || (facts->flags & FACT_SETS))
 			recheck_after_transaction();
+		if (unlikely(facts && facts->watched))
+			pin_for_judged_functions(true);
 		/* A reload may have moved a pin, or switched the mode. */
 		apply_pins(stage->subject);
 		restore_sealed_settings();
@@ -54,7 +56,7 @@ begin_stage(Stage *stage)
 	}
 }
 
-void
+pg_attribute_always_inline void
 end_stage(const Stage *stage)
 {
 	frame = stage->outer;
@@ -63,10 +65,15 @@ end_stage(const Stage *stage)
 	if (!stage->subject->is_login)
 		XactReadOnly = stage->was_read_only;
 
+	if (unlikely(stage->facts && stage->facts->watched) && at_top_level())
+		pin_for_judged_functions(false);
+
 	/* The statement may have been SET or set_config(). */
 	if (known_subject())
 		apply_pins(known_subject());
-	if (at_top_level() && !IsParallelWorker())
+
+	/* Planning holds no slot, and the executor's start or an error follows it. */
+	if (at_top_level() && !IsParallelWorker() && !stage->planning)
 	{
 		release_slot();
 		note_activity();

@@ -22,7 +22,7 @@
 #include "base/problem.h"
 #include "statement/stamp.h"
 
-#define STAMP_NAME "guard"
+static const char stamp_name[] = "guard";
 
 typedef struct Stamp
 {
@@ -90,7 +90,7 @@ read_stamp(ExtensibleNode *stamp)
 void
 register_stamp(void)
 {
-	static const ExtensibleNodeMethods methods = {STAMP_NAME,		sizeof(Stamp), copy_stamp,
+	static const ExtensibleNodeMethods methods = {stamp_name,		sizeof(Stamp), copy_stamp,
 												  stamps_are_equal, write_stamp,   read_stamp};
 
 	RegisterExtensibleNodeMethods(&methods);
@@ -101,7 +101,7 @@ make_stamp(const Facts *facts)
 {
 	Stamp *stamp = (Stamp *) newNode(sizeof(Stamp), T_ExtensibleNode);
 
-	stamp->node.extnodename = STAMP_NAME;
+	stamp->node.extnodename = stamp_name;
 	stamp->facts = *facts;
 	return stamp;
 }
@@ -109,17 +109,19 @@ make_stamp(const Facts *facts)
 static bool
 is_stamp(const Node *node)
 {
-	return IsA(node, ExtensibleNode) &&
-		   strcmp(((const ExtensibleNode *) node)->extnodename, STAMP_NAME) == 0;
+	const char *name =
+		IsA(node, ExtensibleNode) ? ((const ExtensibleNode *) node)->extnodename : NULL;
+
+	return name == stamp_name || (name && strcmp(name, stamp_name) == 0);
 }
 
-void
+pg_attribute_always_inline void
 stamp_query(Query *query, const Facts *facts)
 {
 	query->constraintDeps = list_make2(make_stamp(facts), query->constraintDeps);
 }
 
-bool
+pg_attribute_always_inline bool
 query_is_stamped(const Query *query)
 {
 	return query->constraintDeps && IsA(query->constraintDeps, List) &&

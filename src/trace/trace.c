@@ -82,14 +82,14 @@ may_show_values(const Draft *draft)
 void
 trace_success(Draft *draft, List *further_problems)
 {
-	List *problems;
+	List *problems = NIL;
 	const char *message = "";
 
 	if (draft->is_written)
 		return;
-	problems = merge_problems(list_copy(draft->findings), further_problems);
-	if (unlikely(problems))
+	if (unlikely(draft->findings || further_problems))
 	{
+		problems = merge_problems(list_copy(draft->findings), further_problems);
 		draft->figures.verdict = VERDICT_WOULD_REFUSE;
 		message = may_show_values(draft) ? refusal_message(problems)
 										 : problems_without_values(problems, NULL);
