@@ -9,7 +9,14 @@ from cluster import pg_config
 from speed import clients, corpus, point, rules, size
 from speed.options import Options
 
-ROWS = {"point": point.run, "corpus": corpus.run, "rules": rules.run, "size": size.run, "clients": clients.run}
+ROWS = {
+    "point": point.run,
+    "time": point.run_timed,
+    "corpus": corpus.run,
+    "rules": rules.run,
+    "size": size.run,
+    "clients": clients.run,
+}
 
 
 def main() -> None:

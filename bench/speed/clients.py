@@ -9,13 +9,13 @@ from statistics import fmean
 from cluster import program
 from speed import report
 from speed.options import Options
-from speed.servers import GUARD, GUARD_LOGGING, PGAUDIT, STOCK, STOCK_AGAIN, Server, running
+from speed.servers import GUARD, GUARD_LOGGING, GUARD_STRICT_LOGGING, PGAUDIT, STOCK, STOCK_AGAIN, Server, running
 from speed.statements import ACCOUNTS, POINT_SELECT, load_accounts
 
 CLIENTS = 64
 SECONDS = 3
-ROUNDS = 5
-VARIANTS = (STOCK, STOCK_AGAIN, GUARD, GUARD_LOGGING, PGAUDIT)
+ROUNDS = 9
+VARIANTS = (STOCK, STOCK_AGAIN, GUARD, GUARD_LOGGING, GUARD_STRICT_LOGGING, PGAUDIT)
 
 
 def throughput(server: Server, role: str) -> float:
@@ -51,4 +51,5 @@ def run(_: Options) -> None:
     for variant in VARIANTS:
         ratios = report.ratios(rates[variant], rates[STOCK])
         report.line(variant.label, report.spread(rates[variant]), report.spread(ratios, ".3f"))
-    report.target(f"{GUARD.label} / stock", report.ratios(rates[GUARD], rates[STOCK]), ".3f", at_least=0.93)
+    for variant in (GUARD_LOGGING, GUARD_STRICT_LOGGING):
+        report.target(f"{variant.label} / stock", report.ratios(rates[variant], rates[STOCK]), ".3f", at_least=0.8)

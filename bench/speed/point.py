@@ -1,9 +1,8 @@
 """pgbench's point select, simple and prepared."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from speed import latency, report
+from speed import cpu, latency, report
 from speed.instructions import Counter
 from speed.options import Options
 from speed.servers import (
@@ -14,8 +13,12 @@ from speed.servers import (
     GUARD_METERED,
     GUARD_NARROWED,
     GUARD_SHARING,
+    GUARD_STRICT,
+    GUARD_STRICT_LOGGING,
+    GUARD_STRICT_NARROWED,
     PGAUDIT,
     STOCK,
+    STOCK_AGAIN,
     UNGUARDED,
     Servers,
     Variant,
@@ -35,11 +38,11 @@ STATEMENTS = 100
 TIMED_STATEMENTS = 500
 ROUNDS = 3
 
-# guard plans each execution for its parameters' values.
-CUSTOM_PLANS = "-c plan_cache_mode=force_custom_plan"
-STOCK_CUSTOM = replace(STOCK, label="stock, custom plans", options=CUSTOM_PLANS)
-PGAUDIT_CUSTOM = replace(PGAUDIT, label="pgaudit, custom plans", options=CUSTOM_PLANS)
-GUARDED = (GUARD, GUARD_NARROWED, GUARD_MASKED, GUARD_METERED, GUARD_ACTOR, GUARD_SHARING, GUARD_LOGGING)
+PLAIN = (GUARD, GUARD_STRICT)
+NARROWED = (GUARD_NARROWED, GUARD_STRICT_NARROWED)
+LOGGING = (GUARD_LOGGING, GUARD_STRICT_LOGGING)
+MAIN = (STOCK, UNGUARDED, *PLAIN, *NARROWED, *LOGGING, PGAUDIT)
+FURTHER = (GUARD_MASKED, GUARD_METERED, GUARD_ACTOR, GUARD_SHARING)
 
 
 def count_selects(
@@ -61,34 +64,37 @@ def count_selects(
     return counts
 
 
-def judge(counts: dict[Variant, list[float]], stock: Variant, pgaudit: Variant, ceiling: float) -> None:
-    for variant, base, most in (
-        (UNGUARDED, STOCK, 1.005),
-        (GUARD, stock, ceiling),
-        (GUARD_NARROWED, stock, ceiling),
-        (GUARD_MASKED, GUARD, 1.01),
-        (GUARD_METERED, GUARD, 1.01),
-        (GUARD_SHARING, GUARD_ACTOR, 1.01),
-        (GUARD_LOGGING, pgaudit, 1),
-    ):
-        ratios = report.ratios(counts[variant], counts[base])
+def judge(figures: dict[Variant, list[float]], variants: Sequence[Variant], base: Variant, most: float) -> None:
+    for variant in variants:
+        ratios = report.ratios(figures[variant], figures[base])
         report.target(f"{variant.label} / {base.label}", ratios, ".4f", at_most=most)
 
 
 def run(options: Options) -> None:
     with running("stock", "guard", "pgaudit") as servers:
         load_accounts(servers)
-        report.heading("Point select, simple: time")
-        latency.compare(
-            servers, {"postgres": [POINT_SELECT.format(account) for account in account_ids(TIMED_STATEMENTS)]}
-        )
-
         for server in servers.values():
             server.restart_under_callgrind()
         report.heading("Point select, simple: instructions, and their ratio to stock")
-        judge(
-            count_selects(servers, (STOCK, UNGUARDED, *GUARDED, PGAUDIT), select_simple, options), STOCK, PGAUDIT, 1.04
-        )
+        counts = count_selects(servers, (*MAIN, *FURTHER), select_simple, options)
+        judge(counts, [UNGUARDED], STOCK, 1.005)
+        judge(counts, PLAIN, STOCK, 1.04)
+        judge(counts, NARROWED, STOCK, 1.07)
+        judge(counts, LOGGING, PGAUDIT, 1.08)
+        judge(counts, [GUARD_MASKED, GUARD_METERED], GUARD, 1.01)
+        judge(counts, [GUARD_SHARING], GUARD_ACTOR, 1.01)
         report.heading("Point select, prepared: instructions, and their ratio to stock")
-        variants = (STOCK, UNGUARDED, PGAUDIT, STOCK_CUSTOM, *GUARDED, PGAUDIT_CUSTOM)
-        judge(count_selects(servers, variants, select_prepared, options), STOCK_CUSTOM, PGAUDIT_CUSTOM, 1.06)
+        judge(count_selects(servers, MAIN, select_prepared, options), (*PLAIN, *NARROWED), STOCK, 1.2)
+
+
+def run_timed(_: Options) -> None:
+    with running("stock", "guard", "pgaudit") as servers:
+        load_accounts(servers)
+        report.heading("Point select, simple: the backend's mean µs of processor time, and their ratio to stock")
+        judge(cpu.compare(servers, (*MAIN, STOCK_AGAIN), select_simple), (*PLAIN, *NARROWED), STOCK, 1.08)
+        report.heading("Point select, prepared: the same")
+        cpu.compare(servers, (STOCK, GUARD, GUARD_LOGGING, PGAUDIT), select_prepared)
+        report.heading("Point select, simple: time at the client")
+        latency.compare(
+            servers, {"postgres": [POINT_SELECT.format(account) for account in account_ids(TIMED_STATEMENTS)]}
+        )

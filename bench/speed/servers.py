@@ -17,13 +17,16 @@ LOGGED_AGENT = "logged_agent"
 NARROWED_AGENT = "narrowed_agent"
 MASKED_AGENT = "masked_agent"
 METERED_AGENT = "metered_agent"
-AGENTS = (AGENT, METERED_AGENT, LOGGED_AGENT, NARROWED_AGENT, MASKED_AGENT)
+
+# Each has a twin under guard.strict.
+TWINNED = (AGENT, LOGGED_AGENT, NARROWED_AGENT)
+AGENTS = (*(name for role in TWINNED for name in (role, f"strict_{role}")), METERED_AGENT, MASKED_AGENT)
 
 # guard turns JIT off, which must not count in its favour.
 COMMON_SETTINGS = {"autovacuum": "off", "jit": "off", "max_locks_per_transaction": 256}
 SETTINGS: dict[str, dict[str, object]] = {
     "stock": {},
-    "guard": {"guard.roles": ",".join(AGENTS), "guard.log": "refused", "guard.max_concurrent": 64},
+    "guard": {"guard.roles": ",".join(AGENTS), "guard.log": "refused"},
     "pgaudit": {"pgaudit.log": "read"},
 }
 
@@ -49,7 +52,10 @@ class Server(Cluster):
         for role in (READER, *AGENTS):
             self.psql(f"CREATE ROLE {role} LOGIN")
         if self.kind == "guard":
-            self.psql(f"ALTER ROLE {LOGGED_AGENT} SET guard.log = 'all'")
+            for role in (LOGGED_AGENT, f"strict_{LOGGED_AGENT}"):
+                self.psql(f"ALTER ROLE {role} SET guard.log = 'all'")
+            for role in TWINNED:
+                self.psql(f"ALTER ROLE strict_{role} SET guard.strict = on")
             for name, setting in QUOTAS.items():
                 self.psql(f"ALTER ROLE {METERED_AGENT} SET guard.quota_{name} = '{setting}'")
 
@@ -119,14 +125,14 @@ class Variant:
 
     def connect(self, servers: Servers, dbname: str = "postgres") -> Connection:
         connection = servers[self.server].connect(self.role, dbname, options=self.options)
-        if self.role in AGENTS:
+        if self.server == "guard" and self.role in AGENTS:
             # Raises unless guard is at work.
             refusal(connection, "SELECT 1; SELECT 2")
         return connection
 
 
-STOCK = Variant("stock", "stock", READER)
-STOCK_AGAIN = Variant("stock again (the noise)", "stock", READER)
+STOCK = Variant("stock", "stock", AGENT)
+STOCK_AGAIN = Variant("stock again (the noise)", "stock", AGENT)
 UNGUARDED = Variant("guard, role not guarded", "guard", READER)
 GUARD = Variant("guard, log = refused", "guard", AGENT)
 GUARD_NARROWED = Variant("guard, with column rules", "guard", NARROWED_AGENT)
@@ -135,4 +141,7 @@ GUARD_METERED = Variant("guard, every quota", "guard", METERED_AGENT)
 GUARD_ACTOR = Variant("guard, an actor", "guard", AGENT, "-c guard.actor=ana@example.com")
 GUARD_SHARING = Variant("guard, an actor's share", "guard", METERED_AGENT, GUARD_ACTOR.options)
 GUARD_LOGGING = Variant("guard, log = all", "guard", LOGGED_AGENT)
-PGAUDIT = Variant("pgaudit, log = read", "pgaudit", READER)
+GUARD_STRICT = Variant("guard, strict, log = refused", "guard", f"strict_{AGENT}")
+GUARD_STRICT_NARROWED = Variant("guard, strict, column rules", "guard", f"strict_{NARROWED_AGENT}")
+GUARD_STRICT_LOGGING = Variant("guard, strict, log = all", "guard", f"strict_{LOGGED_AGENT}")
+PGAUDIT = Variant("pgaudit, log = read", "pgaudit", AGENT)

@@ -44,9 +44,12 @@ def load_accounts(servers: Servers) -> None:
         # A sample that takes every row gives each server the same statistics.
         server.psql("ALTER TABLE pgbench_accounts ALTER filler SET STATISTICS 400; ANALYZE")
         server.allow_every_schema()
+    for role in (NARROWED_AGENT, f"strict_{NARROWED_AGENT}"):
+        servers["guard"].psql(
+            f"SELECT guard.deny_column('{role}', 'public.pgbench_accounts', 'filler');"
+            f"SELECT guard.require_filter('{role}', 'public.pgbench_accounts', 'aid')"
+        )
     servers["guard"].psql(
-        f"SELECT guard.deny_column('{NARROWED_AGENT}', 'public.pgbench_accounts', 'filler');"
-        f"SELECT guard.require_filter('{NARROWED_AGENT}', 'public.pgbench_accounts', 'aid');"
         f"SELECT guard.mask_column('{MASKED_AGENT}', 'public.pgbench_accounts', 'filler', 'hash');"
         f"ALTER ROLE {MASKED_AGENT} SET guard.strict = on"
     )
