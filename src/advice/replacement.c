@@ -12,6 +12,7 @@
 #include "advice/offer.h"
 #include "advice/replacement.h"
 #include "advice/wording.h"
+#include "base/text.h"
 
 #define MAX_SOURCES_EXAMINED 8
 #define MAX_LIST_BYTES 200

@@ -8,7 +8,6 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "nodes/pathnodes.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/datetime.h"
@@ -17,6 +16,7 @@
 
 #include "advice/origin.h"
 #include "advice/scan_filter.h"
+#include "base/expression.h"
 #include "base/names.h"
 #include "base/plan_node.h"
 
@@ -95,15 +95,6 @@ as_comparison(Node *condition, ColumnSearch *search)
 	*comparison = (Comparison){list_nth(args, turned), name ? name : "", list_nth(args, !turned),
 							   condition_location(condition)};
 	return comparison;
-}
-
-static Node *
-evaluated(Node *value)
-{
-	PlannerInfo *planner = makeNode(PlannerInfo);
-
-	planner->glob = makeNode(PlannerGlobal);
-	return estimate_expression_value(planner, value);
 }
 
 /* NULL unless the node is a constant, perhaps under a cast. */
@@ -342,7 +333,7 @@ find_scan_filter(Scan *scan, AttrNumber column, Oid type, Bitmapset *written, bo
 		if (!comparison)
 			continue;
 		if (evaluate)
-			comparison->value = evaluated(comparison->value);
+			comparison->value = estimated_value(comparison->value, NULL);
 		use = use_in(condition, comparison, &search, written);
 		filter.use = Max(filter.use, use);
 

@@ -37,17 +37,6 @@ aliased_name(Oid relid, const char *alias)
 	return psprintf("%s %s", relation_display_name(relid), quote_identifier(alias));
 }
 
-List *
-with_word(List *words, const char *word)
-{
-	ListCell *cell;
-
-	foreach(cell, words)
-		if (strcmp(lfirst(cell), word) == 0)
-			return words;
-	return lappend(words, unconstify(char *, word));
-}
-
 char *
 join_words(List *words, const char *conjunction, int max_bytes)
 {

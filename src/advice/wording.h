@@ -16,9 +16,6 @@ extern const char *relation_noun(Oid relid);
 /* The relation as an item of FROM, with the alias unless that is its name.  Reads the catalogs. */
 extern char *aliased_name(Oid relid, const char *alias);
 
-/* Appends the C string to a List of them, unless that has its like.  It is not copied. */
-extern List *with_word(List *words, const char *word);
-
 /*
  * A List of C strings as "a, b or c", palloc'd; empty for NIL.  Words that would
  * take it past max_bytes are only counted, as in "a, b or 7 more".  The first word

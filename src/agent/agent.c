@@ -83,9 +83,3 @@ scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value)
 	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
 	return systable_beginscan(catalog, index, true, NULL, 1, &key);
 }
-
-int
-compare_lines(const ListCell *a, const ListCell *b)
-{
-	return strcmp(lfirst(a), lfirst(b));
-}

@@ -31,7 +31,4 @@ extern List *shown_columns(Policy *policy, Oid relid);
 /* Begins a scan of a catalog's rows that have an OID in the column that leads the index. */
 extern SysScanDesc scan_by_oid(Relation catalog, Oid index, AttrNumber column, Oid value);
 
-/* For list_sort() of C strings. */
-extern int compare_lines(const ListCell *a, const ListCell *b);
-
 #endif /* GUARD_AGENT_H */

@@ -287,7 +287,7 @@ append_indexes(StringInfo text, Oid relid, List *columns)
 	table_close(catalog, AccessShareLock);
 
 	/* The catalog's own order can change, and a changed prompt misses the model's cache. */
-	list_sort(lines, compare_lines);
+	list_sort(lines, compare_texts);
 	for (int i = 0; i < list_length(lines); i++)
 		appendStringInfoString(text, list_nth(lines, i));
 

@@ -20,6 +20,7 @@
 #include "agent/relation_text.h"
 #include "agent/signatures.h"
 #include "base/names.h"
+#include "base/text.h"
 
 #define MAX_COMMENT_BYTES 200
 
@@ -108,8 +109,8 @@ append_signatures(StringInfo text, Policy *policy, List *patterns, int max_bytes
 		group = is_asked_for((Form_pg_proc) GETSTRUCT(tuple), patterns) ? &asked : &others;
 		*group = lappend(*group, signature_of(tuple));
 	}
-	list_sort(asked, compare_lines);
-	list_sort(others, compare_lines);
+	list_sort(asked, compare_texts);
+	list_sort(others, compare_texts);
 	lines = list_concat(asked, others);
 	if (!lines)
 		return;

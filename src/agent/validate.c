@@ -10,13 +10,13 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_param.h"
 #include "parser/parse_type.h"
 #include "parser/parser.h"
+#include "base/expression.h"
 #include "base/json.h"
 #include "rewrite/rewriteHandler.h"
 #include "storage/proc.h"
@@ -119,12 +119,10 @@ judge_copied(DryRun *run, const CopyStmt *original)
 static ParamExternData
 argument_value(Node *argument, Oid type)
 {
-	PlannerInfo *planner = makeNode(PlannerInfo);
 	Const *value;
 
-	planner->glob = makeNode(PlannerGlobal);
 	assign_expr_collations(make_parsestate(NULL), argument);
-	value = (Const *) estimate_expression_value(planner, argument);
+	value = (Const *) estimated_value(argument, NULL);
 	if (!IsA(value, Const))
 		return (ParamExternData){.isnull = true, .ptype = type};
 	return (ParamExternData){value->constvalue, value->constisnull, PARAM_FLAG_CONST, type};

@@ -1,11 +1,12 @@
 /*
  * expression.h
- *		Looks through the nodes that leave a value as it is.
+ *		Small helpers for expressions.
  */
 #ifndef GUARD_EXPRESSION_H
 #define GUARD_EXPRESSION_H
 
-#include "nodes/primnodes.h"
+#include "nodes/pathnodes.h"
+#include "optimizer/optimizer.h"
 
 /* The expression without any change of its type's name, its domain or its collation. */
 static inline Node *
@@ -22,6 +23,18 @@ without_relabeling(Node *node)
 		else
 			return node;
 	}
+}
+
+/* As the planner works it out for an estimate, which runs stable functions.  "params" may be NULL.
+ */
+static inline Node *
+estimated_value(Node *expression, ParamListInfo params)
+{
+	PlannerInfo *planner = makeNode(PlannerInfo);
+
+	planner->glob = makeNode(PlannerGlobal);
+	planner->glob->boundParams = params;
+	return estimate_expression_value(planner, expression);
 }
 
 #endif /* GUARD_EXPRESSION_H */

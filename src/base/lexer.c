@@ -274,7 +274,7 @@ next_token(Lexer *lexer, Token *token)
 }
 
 char *
-blank_literals(const char *text, bool keep_names)
+blank_literals(const char *text)
 {
 	char *copy = pstrdup(text);
 	Lexer lexer = start_lexer(text, LEX_LOOSE);
@@ -283,8 +283,7 @@ blank_literals(const char *text, bool keep_names)
 	while (next_token(&lexer, &token))
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (token.kind == TOKEN_STRING || token.kind == TOKEN_COMMENT ||
-			(token.kind == TOKEN_QUOTED_NAME && !keep_names))
+		if (token.kind == TOKEN_STRING || token.kind == TOKEN_COMMENT)
 			memset(copy + (token.body - text), ' ', token.body_end - token.body);
 	}
 	return copy;

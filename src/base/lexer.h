@@ -80,10 +80,10 @@ extern bool next_token(Lexer *lexer, Token *token);
 
 /*
  * A palloc'd copy of the text, with spaces for the bodies of the strings and
- * comments that LEX_LOOSE finds, and of quoted names unless "keep_names".  An
- * offset means the same in both texts.  Checks for interrupts.
+ * comments that LEX_LOOSE finds.  An offset means the same in both texts.
+ * Checks for interrupts.
  */
-extern char *blank_literals(const char *text, bool keep_names);
+extern char *blank_literals(const char *text);
 
 /* A letter, a digit, an underscore, or any byte of a character outside ASCII. */
 static inline bool

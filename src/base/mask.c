@@ -26,8 +26,7 @@
 #define SHOWN_CHARACTERS 4
 #define PSEUDONYM_BYTES UUID_LEN
 
-/* The version that RFC 9562 leaves to applications, which tells a pseudonym from most real UUIDs.
- */
+/* RFC 9562 leaves this version to applications, so it tells a pseudonym from most real UUIDs. */
 #define UUID_VERSION 8
 
 static const char *const labels[] = {

@@ -43,3 +43,20 @@ escape_non_ascii(const char *text)
 			appendStringInfoChar(&ascii, '?');
 	return ascii.data;
 }
+
+List *
+with_word(List *words, const char *word)
+{
+	ListCell *cell;
+
+	foreach(cell, words)
+		if (strcmp(lfirst(cell), word) == 0)
+			return words;
+	return lappend(words, unconstify(char *, word));
+}
+
+int
+compare_texts(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}

@@ -5,6 +5,8 @@
 #ifndef GUARD_TEXT_H
 #define GUARD_TEXT_H
 
+#include "nodes/pg_list.h"
+
 /* Ends a text that is longer than the trace or an error has room for. */
 #define CUT_MARK "... [cut]"
 
@@ -16,5 +18,11 @@ extern char *cut_with_mark(const char *text, int max_bytes);
 
 /* With \uXXXX as in JSON, or else a question mark, for each other character. */
 extern char *escape_non_ascii(const char *text);
+
+/* Appends the word, unless the list has it. */
+extern List *with_word(List *words, const char *word);
+
+/* For list_sort(). */
+extern int compare_texts(const ListCell *a, const ListCell *b);
 
 #endif /* GUARD_TEXT_H */

@@ -7,12 +7,11 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "nodes/pathnodes.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 
+#include "base/expression.h"
 #include "base/name_map.h"
 #include "check/check.h"
 
@@ -41,20 +40,6 @@ typedef struct Measure
 
 static bool query_is_bounded(Measure *measure, Query *query, Level *outer);
 
-/* Runs the expression's functions, so they must have been judged. */
-static Node *
-compute_value(Node *expression, ParamListInfo params)
-{
-	PlannerInfo *planner;
-
-	if (checkExprHasSubLink(expression))
-		return expression;
-	planner = makeNode(PlannerInfo);
-	planner->glob = makeNode(PlannerGlobal);
-	planner->glob->boundParams = params;
-	return estimate_expression_value(planner, expression);
-}
-
 /* NO_LIMIT for none, for ALL or NULL, and for a value that is not known. */
 static int64
 limit_of(Measure *measure, Query *query)
@@ -67,8 +52,8 @@ limit_of(Measure *measure, Query *query)
 	if (IsA(limit, FuncExpr) && ((FuncExpr *) limit)->funcid == F_INT8_INT4 &&
 		IsA(linitial(((FuncExpr *) limit)->args), Const))
 		limit = linitial(((FuncExpr *) limit)->args);
-	else if (!IsA(limit, Const) && measure->compute)
-		limit = compute_value(limit, measure->check->params);
+	else if (!IsA(limit, Const) && measure->compute && !checkExprHasSubLink(limit))
+		limit = estimated_value(limit, measure->check->params);
 
 	if (!IsA(limit, Const))
 	{

@@ -37,8 +37,7 @@ passes(const Check *check, const RelationVerdict *verdict)
 		   (verdict->access == RELATION_CATALOG && check->subject->limits.allow_catalog);
 }
 
-/* False for a catalog that must be filtered, if this database's SQL objects are too old for that.
- */
+/* False for a catalog that must be filtered, if this database's SQL objects are too old to. */
 static bool
 can_be_filtered(const Policy *policy, const RelationVerdict *verdict)
 {

@@ -10,6 +10,7 @@
 
 #include "advice/spelling.h"
 #include "advice/wording.h"
+#include "base/text.h"
 #include "diagnose/join_text.h"
 #include "diagnose/visible.h"
 

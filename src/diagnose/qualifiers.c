@@ -12,6 +12,7 @@
 #include "advice/offer.h"
 #include "advice/spelling.h"
 #include "advice/wording.h"
+#include "base/text.h"
 #include "diagnose/elsewhere.h"
 #include "diagnose/fixes.h"
 #include "diagnose/joins.h"

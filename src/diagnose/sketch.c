@@ -365,7 +365,7 @@ Outline *
 sketch_of(const char *text)
 {
 	int length = pg_mbcliplen(text, (int) strlen(text), MAX_BYTES);
-	List *terms = terms_of(blank_literals(pnstrdup(text, length), true));
+	List *terms = terms_of(blank_literals(pnstrdup(text, length)));
 	Outline *outline = palloc0(sizeof(Outline));
 	Scope *scope = palloc0(sizeof(Scope));
 	JoinClause **joins;

@@ -17,6 +17,7 @@
 #include "advice/spelling.h"
 #include "advice/wording.h"
 #include "base/name_map.h"
+#include "base/text.h"
 #include "diagnose/habits.h"
 #include "diagnose/tables.h"
 

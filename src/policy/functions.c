@@ -16,6 +16,7 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "base/text.h"
 #include "policy/rules.h"
 
 typedef struct DefaultEntry
@@ -170,12 +171,6 @@ function_verdict(Policy *policy, Oid function)
 	return access;
 }
 
-static int
-compare_names(const ListCell *a, const ListCell *b)
-{
-	return strcmp(lfirst(a), lfirst(b));
-}
-
 List *
 vouched_functions(Policy *policy)
 {
@@ -211,7 +206,7 @@ vouched_function_names(Policy *policy)
 
 	foreach(cell, vouched_functions(policy))
 		names = lappend(names, function_display_name(lfirst_oid(cell)));
-	list_sort(names, compare_names);
+	list_sort(names, compare_texts);
 	foreach(cell, names)
 		if (!distinct || strcmp(llast(distinct), lfirst(cell)) != 0)
 			distinct = lappend(distinct, lfirst(cell));

@@ -25,6 +25,7 @@
 #include "base/compat.h"
 #include "base/date_type.h"
 #include "base/expression.h"
+#include "base/text.h"
 #include "policy/protection.h"
 #include "policy/statistics.h"
 
@@ -397,29 +398,12 @@ sampled_date_range(const Statistics *statistics, AttrNumber column, DateRange *r
 }
 
 static int
-compare_texts(const ListCell *a, const ListCell *b)
-{
-	return strcmp(lfirst(a), lfirst(b));
-}
-
-static int
 compare_numbers(const ListCell *a, const ListCell *b)
 {
 	double left = strtod(lfirst(a), NULL);
 	double right = strtod(lfirst(b), NULL);
 
 	return left < right ? -1 : left > right ? 1 : compare_texts(a, b);
-}
-
-static List *
-with_text(List *texts, char *text)
-{
-	ListCell *cell;
-
-	foreach(cell, texts)
-		if (strcmp(lfirst(cell), text) == 0)
-			return texts;
-	return lappend(texts, text);
 }
 
 List *
@@ -448,7 +432,7 @@ sampled_values(const Statistics *statistics, AttrNumber column, int max_values, 
 			return NIL;
 		getTypeOutputInfo(is_number ? type : TEXTOID, &output, &is_varlena);
 		for (int i = 0; i < sample_size(&sample) && list_length(values) <= max_values; i++)
-			values = with_text(values, OidOutputFunctionCall(output, sample_value(&sample, i)));
+			values = with_word(values, OidOutputFunctionCall(output, sample_value(&sample, i)));
 		if (list_length(values) > max_values)
 			return NIL;
 		repeats |= sample.common.nvalues > 0;

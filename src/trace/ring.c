@@ -88,8 +88,10 @@ length_at(uint64 position)
 	return length;
 }
 
-/* pg_mbcliplen() reads from the start.  In a server encoding, no ASCII byte is part of another
- * character. */
+/*
+ * pg_mbcliplen() reads from the start, so start it at the last ASCII byte.  In a
+ * server encoding, that is never part of another character.
+ */
 static int
 boundary_before(const char *text, int limit)
 {
