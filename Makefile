@@ -24,7 +24,7 @@ WHOLE_PROGRAM = -flto -flto-partition=one -fno-plt -fno-semantic-interposition
 # JIT has nothing to gain from inlining guard's functions, and bitcode would need the server's own clang.
 override with_llvm = no
 
-# CREATE EXTENSION installs 1.0 and then updates it. docs/upgrade.md explains the parts.
+# CREATE EXTENSION installs 1.0 and then updates it. docs/architecture.md explains the parts.
 FIRST_SCRIPT = sql/guard--1.0.sql
 UPDATE_SCRIPT = sql/guard--1.0--$(EXTVERSION).sql
 DATA_built = $(FIRST_SCRIPT) $(UPDATE_SCRIPT)

@@ -1,4 +1,4 @@
-"""How many of the failing queries in BIRD Mini-Dev's predictions get a fix. docs/advice.md has the method."""
+"""How many of the failing queries in BIRD Mini-Dev's predictions get a fix. docs/evidence.md has the method."""
 
 import argparse
 import json

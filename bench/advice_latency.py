@@ -1,4 +1,4 @@
-"""The time that advice adds to an error when 10,000 relations are allowed. docs/advice.md has the method."""
+"""The time that advice adds to an error when 10,000 relations are allowed. docs/performance.md has the method."""
 
 import statistics
 import time

@@ -1,4 +1,4 @@
-"""How often a model's one repair succeeds with guard's message and with PostgreSQL's. See docs/repair-study.md."""
+"""How often a model's one repair succeeds with guard's message and with PostgreSQL's. See docs/evidence.md."""
 
 import argparse
 import hashlib

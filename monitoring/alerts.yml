@@ -1,5 +1,5 @@
 # Prometheus alert rules for the metrics of queries.yml, scraped as the job "guard".
-# docs/monitoring.md says what to do about each.
+# docs/trace.md says what to do about each.
 
 groups:
   - name: guard

@@ -1,4 +1,4 @@
-# Queries for postgres_exporter's --extend.query-path. docs/monitoring.md says how to run it.
+# Queries for postgres_exporter's --extend.query-path. docs/trace.md says how to run it.
 # A metric's name is its query's name and its column's. No label holds anything that an agent chooses.
 
 guard_statements:

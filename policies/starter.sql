@@ -75,7 +75,7 @@ ALTER ROLE llm_agent SET guard.quota_actor_share = 25;
 -- An open transaction stalls DDL, vacuum and a standby's replay. This ends its connection.
 ALTER ROLE llm_agent SET guard.transaction_timeout = '2min';
 
--- To refuse answers from a replica that has fallen behind, see guard.max_lag in docs/lag.md.
+-- To refuse answers from a replica that has fallen behind, see guard.max_lag in docs/replicas.md.
 
 -- More limits, shown with their defaults:
 -- ALTER ROLE llm_agent SET guard.require_limit = 'auto';

@@ -1,5 +1,5 @@
 -- For psql, on the source, to end a transaction that has made or changed the publication "agent".
--- It commits only if every published table can still be written to. docs/logical-replica.md has the steps.
+-- It commits only if every published table can still be written to. docs/replicas.md has the steps.
 
 DO $$
 DECLARE

@@ -1,5 +1,5 @@
 -- For psql. Prints the table, name and type of each column that the publication "agent" sends, or on
--- the replica, that the subscription "agent" must fill. docs/logical-replica.md has the steps.
+-- the replica, that the subscription "agent" must fill. docs/replicas.md has the steps.
 
 \set QUIET on
 \set ON_ERROR_STOP on

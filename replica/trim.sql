@@ -1,6 +1,6 @@
 -- For psql, on a new replica that has the source's schema and no data. It reads the output of
 -- columns.sql, and drops what the subscription would leave empty. It may be run again.
--- docs/logical-replica.md has the steps.
+-- docs/replicas.md has the steps.
 
 \set QUIET on
 \set ON_ERROR_STOP on

@@ -1,4 +1,4 @@
-# The packages, which docs/install.md describes. They are written to DIST_DIR.
+# The packages, which docs/architecture.md describes. They are written to DIST_DIR.
 
 PACKAGE_TARGETS = dist deb wheel test-packages
 DEVELOPER_TARGETS += $(PACKAGE_TARGETS)

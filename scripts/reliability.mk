@@ -1,4 +1,4 @@
-# Tests that guard cannot hurt the server. docs/reliability.md describes each.
+# Tests that guard cannot hurt the server. docs/evidence.md describes each.
 
 SOAK_TARGETS = soak-sqlsmith soak-flat-memory soak-memory-limit soak-changing-policy \
 	soak-chaos soak-memory-sweep soak-growth

@@ -1,4 +1,4 @@
-# The two suites, and those of their parts that have no file of their own. docs/reliability.md lists them.
+# The two suites, and those of their parts that have no file of their own. docs/architecture.md lists them.
 
 MAJORS = 14 15 16 17 18
 OWN_MAJOR = $(shell '$(PG_CONFIG)' --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')

@@ -1,4 +1,4 @@
--- A production database for docs/logical-replica.md, with much that a replica must not copy as it is.
+-- A production database for docs/replicas.md, with much that a replica must not copy as it is.
 CREATE SCHEMA analytics;
 CREATE TYPE state AS ENUM ('open', 'paid');
 CREATE DOMAIN cents AS int;

@@ -140,4 +140,4 @@ def test_short_queries_neither_pass_the_limit_nor_starve_a_waiter(lab):
         wait(runs, return_when=FIRST_EXCEPTION)
         progress[:] = [50] * len(progress)
     assert [run.exception() for run in runs] == [None] * len(runs)
-    assert value(lab.dba, "SELECT coalesce(max(slots), 0) FROM guard.usage") == 0
+    assert value(lab.dba, "SELECT count(*) FROM guard.usage WHERE quota = 'slots' AND used > 0") == 0

@@ -12,7 +12,8 @@ RUNS = 12
 def tables(module_lab):
     module_lab.cluster.psql(
         """
-        CREATE TABLE shop.accounts (id int PRIMARY KEY, shop int, n int, code text UNIQUE, email text, UNIQUE (shop, n));
+        CREATE TABLE shop.accounts (id int PRIMARY KEY, shop int, n int, code text UNIQUE, email text);
+        CREATE UNIQUE INDEX ON shop.accounts (shop, n);
         INSERT INTO shop.accounts SELECT g, g % 500, g, 'c' || g, g || '@example.com' FROM generate_series(1, 20000) g;
         CREATE INDEX ON shop.accounts (email);
         CREATE VIEW shop.accounts_v AS SELECT id, n FROM shop.accounts;

@@ -1,4 +1,4 @@
-"""The commands of docs/logical-replica.md, from a source that has no guard and lends no superuser."""
+"""The commands of docs/replicas.md, from a source that has no guard and lends no superuser."""
 
 import re
 import subprocess
@@ -21,7 +21,7 @@ RELATIONS = """SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class
 
 
 def blocks(heading):
-    return [code for _, code in code_blocks("logical-replica.md", heading)]
+    return [code for _, code in code_blocks("replicas.md", heading)]
 
 
 class Deployment:

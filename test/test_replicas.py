@@ -1,4 +1,4 @@
-"""The deployments of docs/replica.md, behind a primary that does not preload guard."""
+"""The deployments of docs/replicas.md, behind a primary that does not preload guard."""
 
 from pathlib import Path
 
@@ -82,7 +82,7 @@ def test_the_primary_rejects_the_role_and_its_members(standby):
     assert primary.psql("TABLE secrets", user="llm_agent") == "hidden"
 
     hba = primary.data / "pg_hba.conf"
-    hba.write_text(code_blocks("replica.md", "Streaming standby")[0][1] + hba.read_text())
+    hba.write_text(code_blocks("replicas.md", "Streaming standby")[0][1] + hba.read_text())
     primary.reload()
     for role in ("llm_agent", "chatbot"):
         with pytest.raises(psycopg.OperationalError, match=r"pg_hba\.conf rejects"):
@@ -93,7 +93,7 @@ def test_the_primary_rejects_the_role_and_its_members(standby):
 def test_the_standby_alone_can_stop_the_agent(standby):
     agent = standby.connect("llm_agent")
     assert value(agent, ITEMS) == 3
-    standby.psql(code_blocks("replica.md", "Stopping the agent")[0][1])
+    standby.psql(code_blocks("replicas.md", "Stopping the agent")[0][1])
     wait_until(lambda: value(agent, "SHOW guard.mode") == "block", "the reload")
     assert refusal(agent, ITEMS).rules == {"blocked"}
 
@@ -105,7 +105,7 @@ def test_the_standby_alone_can_stop_one_agent_or_one_user(standby):
     bia.execute("SET guard.actor = 'bia@example.com'")
     assert [value(agent, ITEMS) for agent in (bot, ana, bia)] == [3, 3, 3]
 
-    standby.psql(code_blocks("replica.md", "Stopping the agent")[1][1])
+    standby.psql(code_blocks("replicas.md", "Stopping the agent")[1][1])
     for agent in (bot, ana):
         wait_until(lambda agent=agent: agent.pgconn.exec_(ITEMS.encode()).error_message, "the reload")
         assert refusal(agent, ITEMS).rules == {"blocked"}
@@ -113,7 +113,7 @@ def test_the_standby_alone_can_stop_one_agent_or_one_user(standby):
 
 
 def test_a_transaction_that_keeps_querying_holds_up_replay_until_its_timeout(standby):
-    [(_, set_timeout)] = code_blocks("replica.md", "Replay and long queries")
+    [(_, set_timeout)] = code_blocks("replicas.md", "Replay and long queries")
     standby.reload({"max_standby_streaming_delay": -1})
     lock_and_block = "ALTER TABLE shop.items ALTER id SET DEFAULT 0; ALTER ROLE llm_agent SET guard.mode = block"
     waiting = "SELECT wait_event_type FROM pg_stat_activity WHERE backend_type = 'startup'"
@@ -148,7 +148,7 @@ def test_why_the_primary_lists_the_roles_too(start_cluster):
     assert value(start_cluster(standby_of=primary).connect("sales_bot"), "TABLE secrets") == "hidden"
 
     with (primary.data / "postgresql.conf").open("a") as conf:
-        conf.write(code_blocks("replica.md", "Streaming standby")[1][1])
+        conf.write(code_blocks("replicas.md", "Streaming standby")[1][1])
     primary.reload()
     assert primary.run_psql("-c", allow).stderr == ""
     assert primary.psql(missing_grants) == "error"

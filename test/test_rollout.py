@@ -1,4 +1,4 @@
-"""Runs the steps of docs/rollout.md, with an agent at work between them."""
+"""Runs the steps of docs/policy.md, with an agent at work between them."""
 
 from cluster import CHECKOUT
 from recipes import code_blocks
@@ -10,7 +10,7 @@ UNWANTED = "SELECT count(cpf) FROM customers"
 
 def test_the_rollout_page(cluster):
     def step(heading):
-        [(_, sql)] = code_blocks("rollout.md", heading)
+        [(_, sql)] = code_blocks("policy.md", heading)
         return cluster.psql(sql)
 
     def work():

@@ -1,4 +1,4 @@
-"""The recipes of docs/clients-agents.md, each in the environment that its framework needs, with a scripted model."""
+"""The recipes of docs/clients.md, each in the environment that its framework needs, with a scripted model."""
 
 import os
 import re
@@ -121,7 +121,7 @@ def pix(start_module_cluster):
     ],
 )
 def test_recipe(pix, tmp_path, heading, venv, model):
-    [(_, recipe)] = code_blocks("clients-agents.md", heading)
+    [(_, recipe)] = code_blocks("clients.md", heading)
     (tmp_path / "agent.py").write_text("\n".join([NO_NETWORK, f"CALLS = {CALLS}", model, recipe]))
     programs = CHECKOUT / "build" / venv / "bin"
     environment = agent_environment(pix.port, str(pix.home)) | NO_REPORTS

@@ -1,4 +1,4 @@
-"""The steps of docs/monitoring.md, with Debian's exporter and Prometheus watching a standby."""
+"""The steps of docs/trace.md, with Debian's exporter and Prometheus watching a standby."""
 
 import json
 import re
@@ -19,9 +19,9 @@ from verdicts import refusal, value
 ALERTS = CHECKOUT / "monitoring" / "alerts.yml"
 QUERIES = CHECKOUT / "monitoring" / "queries.yml"
 CASES = Path(__file__).with_name("alert_cases.yml")
-PAGE = (CHECKOUT / "docs" / "monitoring.md").read_text()
-(_, CREATE_ROLE), (_, EXPORTER_DEFAULTS) = code_blocks("monitoring.md", "The exporter")
-[(_, PROMETHEUS_CONFIGURATION)] = code_blocks("monitoring.md", "The alerts")
+PAGE = (CHECKOUT / "docs" / "trace.md").read_text()
+(_, CREATE_ROLE), (_, EXPORTER_DEFAULTS) = code_blocks("trace.md", "The exporter")
+[(_, PROMETHEUS_CONFIGURATION)] = code_blocks("trace.md", "The alerts")
 
 
 def replaced(text, replacements):

@@ -1,4 +1,4 @@
-"""The cases of test/habits/, and the rows of the tables of habits. docs/advice.md explains a case's fields."""
+"""The cases of test/habits/, and the rows of the tables of habits. docs/architecture.md explains a case's fields."""
 
 import re
 import tomllib

@@ -11,7 +11,6 @@ from cluster import CHECKOUT, Cluster
 
 FIX = "use analytics.customers_v instead"
 PASSWORD = "only-for-tests"
-CLIENT_PAGES = ["clients.md", "clients-frames.md", "clients-node.md"]
 
 # For each language: the file to save a recipe in, and the command that runs it.
 RUNNERS = {
@@ -39,9 +38,7 @@ def load_pix(cluster: Cluster) -> Cluster:
 
 
 def recipe(heading: str) -> list[tuple[str, str]]:
-    """The blocks under a heading of whichever page about clients has it."""
-    [page] = [page for page in CLIENT_PAGES if f"# {heading}\n" in (CHECKOUT / "docs" / page).read_text()]
-    return code_blocks(page, heading)
+    return code_blocks("clients.md", heading)
 
 
 def agent_environment(port: int, host: str = "127.0.0.1") -> dict[str, str]:
