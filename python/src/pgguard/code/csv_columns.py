@@ -2,38 +2,41 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pgguard.code.csv_cells import mark_of_currency
 from pgguard.code.csv_records import shown
 from pgguard.code.csv_survey import INVISIBLE, Cell, Kind, Survey
-from pgguard.code.read_options import ReadOptions, UnreadableCsv
+from pgguard.code.csv_table import CsvTable
+from pgguard.code.read_options import UnreadableCsv
 
 _DECIMAL_OPTION = "--decimal . or --decimal ,"
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*)$"
 _CODE_NAME = re.compile(r"\b(account|conta|code|c[oó]d(igo)?|id|item|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)\b", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass
 class CsvColumn:
     name: str
-    kind: Kind
-    padded: bool
-    missing: tuple[str, ...] = ()
-    normalized: bool = False
-    edits: tuple[tuple[str, str], ...] = ()  # Regular expressions and their replacements, for pandas to parse the rest.
+    survey: Survey
+    kind: Kind = "text"
+    # Regular expressions and their replacements, after which pandas parses a cell.
+    edits: list[tuple[str, str]] = field(default_factory=list)
     decimal: str | None = None  # None where no cell holds a point or a comma.
     grouped: bool = False
-    decorated: bool = False
     unit: str = ""
     formats: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def missing(self) -> list[str]:
+        return [] if self.kind == "text" else self.survey.missing
 
     def pandas_reads(self, decimal: str) -> bool:
         """Whether read_csv needs no help, given this decimal mark."""
         if self.kind == "number":
-            return not self.padded and not self.decorated and self.decimal in (None, decimal)
-        return not (self.padded or self.normalized or self.edits or len(self.formats) > 1)
+            return not self.survey.padded and not self.survey.is_decorated and self.decimal in (None, decimal)
+        return self.survey.is_normal and not (self.survey.padded or self.edits or len(self.formats) > 1)
 
 
 def common_decimal(columns: Iterable[CsvColumn]) -> str:
@@ -41,141 +44,136 @@ def common_decimal(columns: Iterable[CsvColumn]) -> str:
     return next((column.decimal for column in columns if column.decimal), ".")
 
 
-@dataclass
 class Typist:
-    """Decides each column of one file. `separator` is None for a sheet, whose columns say nothing of each other."""
+    """Decides one column. `surveys` are those of all the table's columns."""
 
-    surveys: Sequence[Survey]
-    separator: str | None
-    options: ReadOptions
-    _notes: list[str] = field(default_factory=list)
+    def __init__(self, table: CsvTable, surveys: Sequence[Survey], at: int, name: str) -> None:
+        self._options, self._surveys, self._survey, self._name = table.options, surveys, surveys[at], name
+        # A sheet's numbers are spelled by us, so they say nothing of those that it holds as text.
+        self._separator = None if table.records.is_sheet else table.records.separator
+        self._notes: list[str] = []
 
-    def column(self, name: str, survey: Survey, amounts: CsvColumn | None, twins: Sequence[str]) -> CsvColumn:
+    def column(self, amounts: CsvColumn | None, twins: Sequence[str]) -> CsvColumn:
         """`amounts` is what number() gave for it before. `twins` are two spellings of one number, or empty."""
-        if name in self.options.text_columns:
-            return _text(name, survey)
+        survey = self._survey
+        if self._name in self._options.text_columns:
+            return self._text()
         if survey.kind == "number":
-            column = amounts or self.number(name, survey)
-            return self._number_or_code(column, survey, twins) if twins and column.kind == "number" else column
+            column = amounts or self.number()
+            return self._number_or_code(column, twins) if twins else column
         if survey.kind == "date":
-            return self._date(name, survey)
+            return self._date()
         if survey.kind == "boolean":
-            return CsvColumn(name, "boolean", survey.padded, tuple(survey.missing))
+            return CsvColumn(self._name, survey, "boolean")
         if survey.word:
             seems_typed = 2 * (survey.values + survey.near_values) >= survey.values + survey.words
-            return _text(name, survey, seems_typed and f"{survey.word} is neither a number nor a date")
+            return self._text(f"{survey.word} is neither a number nor a date" if seems_typed else None)
         reasons = [f"{cell} is a code" for number, cell in survey.numbers.items() if number.identifier]
         reasons += [f"{cell} is not like the other cells" for cell in (survey.numbers or survey.dates).values()]
-        return _text(name, survey, next(iter(reasons), False))
+        return self._text(next(iter(reasons), None))
 
-    def number(self, name: str, survey: Survey) -> CsvColumn:
+    def number(self) -> CsvColumn:
         """For its numbers, whatever else it holds."""
-        numbers, self._notes = survey.numbers, []
+        numbers = self._survey.numbers
         units = {number.unit: cell for number, cell in numbers.items() if number.unit}
         if len(units) > 1 or ("%" in units and not all(number.unit for number in numbers)):
-            return _text(name, survey, f"{list(units.values())[-1]} has another unit than other cells")
+            return self._text(f"{list(units.values())[-1]} has another unit than other cells")
         unit = next(iter(units), "")
-        mark = self._decimal_mark(name, survey, unit) if any(number.tail for number in numbers) else None
+        mark = self._decimal_mark(unit) if any(number.tail for number in numbers) else None
         for number, cell in numbers.items():
             if mark and mark not in number.marks:
-                return _text(name, survey, f"{cell} is no number with the decimal mark {mark!r}")
+                return self._text(f"{cell} is no number with the decimal mark {mark!r}")
         grouped = mark is not None and any(mark in number.grouped_by for number in numbers)
-        decorated = any(number.decorated for number in numbers)
 
         # A unit goes first if its letters could be taken for an exponent's or a debit's, or its point for a mark.
         edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
         if any(number.negated for number in numbers):
             edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
+        if grouped or self._survey.is_decorated:
+            edits.append((rf"[^-+0-9eE{mark or '.'}\n]+", ""))
+        if mark == ",":
+            edits.append((",", "."))
         if unit:
             self._notes.append(f"dropped the sign {unit} from the numbers")
         if any(number.side for number in numbers):
             self._notes.append("read a credit (C) as positive, and a debit (D) as negative")
-        column = self._typed(name, "number", survey, edits)
-        return replace(column, decimal=mark, grouped=grouped, decorated=decorated, unit=unit)
+        return CsvColumn(self._name, self._survey, "number", edits, mark, grouped, unit, notes=self._notes)
 
-    def _decimal_mark(self, name: str, survey: Survey, unit: str) -> str:
+    def _decimal_mark(self, unit: str) -> str:
+        survey, separator = self._survey, self._separator
         own = survey.decimal_evidence()
-        if len(own) != 1 and self.options.decimal:
-            return self.options.decimal
-        if mark := _only(name, own, "decimal marks", _DECIMAL_OPTION):
+        if len(own) != 1 and self._options.decimal:
+            return self._options.decimal
+        if mark := _only(self._name, own, "decimal marks", _DECIMAL_OPTION):
             return mark
 
         # Each mark in the column has three digits after it.
         number, cell = next((number, cell) for number, cell in survey.numbers.items() if number.tail)
         grouping = number.grouped_by
-        neighbours = self.surveys if self.separator else []
-        others = {mark: cell for other in neighbours for mark, cell in other.decimal_evidence().items()}
+        others = {mark: cell for each in self._surveys if separator for mark, cell in each.decimal_evidence().items()}
         tails = [each.tail for each in survey.numbers]
         # A program that writes 80 without decimals does not write 1.500 for one and a half.
         seems_grouped = "" in tails and any(tail.endswith("0") for tail in tails)
-        currency = mark_of_currency(unit or name)
-        if others.keys() <= {grouping} and (
-            currency == grouping
-            or (seems_grouped and not currency and self.separator == {".": ",", ",": ";"}[grouping])
-        ):
-            return self._follow(cell, others) if others else self._assume(cell, grouping)
-        if self.separator == "," == grouping and not unit and not currency and not seems_grouped and "," not in others:
+        currency = mark_of_currency(unit or self._name)
+        is_usual = seems_grouped and not currency and separator == {".": ",", ",": ";"}[grouping]
+        if not others and (currency == grouping or is_usual):
+            return self._assume(cell, grouping)
+        if separator == "," == grouping and not unit and not currency and not seems_grouped and "," not in others:
             return "." if others else self._assume(cell, ".")
         # "1,2" between commas may be a list.
-        if (self.separator == "," == grouping and "," in others) or (currency and currency not in others):
+        is_list = separator == "," == grouping and "," in others and not (currency or is_usual)
+        if is_list or (currency and currency not in others):
             others = {}
-        return self._borrow(name, cell, others, "may hold a decimal mark or a thousands separator", _DECIMAL_OPTION)
+        return self._borrow(cell, others, "may hold a decimal mark or a thousands separator", _DECIMAL_OPTION)
+
+    def _number_or_code(self, column: CsvColumn, twins: Sequence[str]) -> CsvColumn:
+        pair, name = " and ".join(map(shown, twins)), shown(self._name)
+        if _CODE_NAME.search(self._name.replace("_", " ")):
+            return self._text(f"{pair} would be one number")
+        if not self._options.decimal:
+            raise UnreadableCsv(
+                f"{pair} in column {name} may be two codes or one number; give --text-column {name} for codes, or"
+                f" --decimal {column.decimal} for numbers"
+            )
+        column.notes.append(f"read {pair} as one number; --text-column keeps them apart")
+        return column
+
+    def _date(self) -> CsvColumn:
+        dates, option = self._survey.dates, "--date-order dmy or --date-order mdy"
+        order = {None: None, True: "dmy", False: "mdy"}[self._options.day_first]
+        order = order or _only(self._name, self._survey.order_evidence(), "orders of day and month", option)
+        if not order and (unsure := [cell for day, cell in dates.items() if day.ambiguous]):
+            others = {key: cell for other in self._surveys for key, cell in other.order_evidence().items()}
+            order = self._borrow(unsure[0], others, "may have the day or the month first", option)
+        formats = {(day.mdy if order == "mdy" else day.dmy) or "": cell for day, cell in dates.items()}
+        if "" in formats:
+            return self._text(f"{formats['']} is no date in the order {order}")
+
+        months = dict(day.month for day in dates if day.month)
+        edits = [(rf"(?i)\b{word}\b", str(number)) for word, number in months.items()]
+        if len({day.zone for day in dates}) > 1:
+            edits.append((_ZONE, r"\1"))
+            self._notes.append("the time zones differ, so each time is the local one, without its zone")
+        if short := [cell for pattern, cell in formats.items() if "%y" in pattern]:
+            self._notes.append(f"read the last two digits of the date {short[0]} as a year from 1969 to 2068")
+        return CsvColumn(self._name, self._survey, "date", edits, formats=tuple(formats), notes=self._notes)
+
+    def _text(self, reason: str | None = None) -> CsvColumn:
+        edits = [] if self._survey.is_normal else [*INVISIBLE.items()]
+        return CsvColumn(self._name, self._survey, "text", edits, notes=[f"it stays text, as {reason}"] * bool(reason))
 
     def _assume(self, cell: Cell, mark: str) -> str:
         self._notes.append(f"read {cell} with the decimal mark {mark!r}; --decimal changes that")
         return mark
 
-    def _number_or_code(self, column: CsvColumn, survey: Survey, twins: Sequence[str]) -> CsvColumn:
-        pair = " and ".join(map(shown, twins))
-        if _CODE_NAME.search(column.name.replace("_", " ")):
-            return _text(column.name, survey, f"{pair} would be one number")
-        if self.options.decimal:
-            return replace(column, notes=(*column.notes, f"read {pair} as one number; --text-column keeps them apart"))
-        raise UnreadableCsv(
-            f"{pair} in column {shown(column.name)} may be two codes or one number; give --text-column"
-            f" {shown(column.name)} for codes, or --decimal {column.decimal} for numbers"
-        )
-
-    def _date(self, name: str, survey: Survey) -> CsvColumn:
-        option, self._notes = "--date-order dmy or --date-order mdy", []
-        order = {None: None, True: "dmy", False: "mdy"}[self.options.day_first]
-        order = order or _only(name, survey.order_evidence(), "orders of day and month", option)
-        if not order and (unsure := [cell for day, cell in survey.dates.items() if day.ambiguous]):
-            others = {key: cell for other in self.surveys for key, cell in other.order_evidence().items()}
-            order = self._borrow(name, unsure[0], others, "may have the day or the month first", option)
-        formats = {(day.mdy if order == "mdy" else day.dmy) or "": cell for day, cell in survey.dates.items()}
-        if "" in formats:
-            return _text(name, survey, f"{formats['']} is no date in the order {order}")
-
-        months = dict(day.month for day in survey.dates if day.month)
-        edits = [(rf"(?i)\b{word}\b", str(number)) for word, number in months.items()]
-        if len({day.zone for day in survey.dates}) > 1:
-            edits.append((_ZONE, r"\1"))
-            self._notes.append("the time zones differ, so each time is the local one, without its zone")
-        if short := [cell for pattern, cell in formats.items() if "%y" in pattern]:
-            self._notes.append(f"read the last two digits of the date {short[0]} as a year from 1969 to 2068")
-        column = self._typed(name, "date", survey, edits)
-        return replace(column, normalized=not survey.is_normal, formats=tuple(formats))
-
-    def _typed(self, name: str, kind: Kind, survey: Survey, edits: list[tuple[str, str]]) -> CsvColumn:
-        return CsvColumn(name, kind, survey.padded, tuple(survey.missing), edits=tuple(edits), notes=tuple(self._notes))
-
-    def _borrow(self, name: str, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
+    def _borrow(self, cell: Cell, evidence: dict[str, Cell], doubt: str, option: str) -> str:
         """The convention of the other columns, if they agree."""
         if len(evidence) != 1:
-            raise UnreadableCsv(f"line {cell.line}: {shown(cell.text)} in column {shown(name)} {doubt}; give {option}")
-        return self._follow(cell, evidence)
-
-    def _follow(self, cell: Cell, evidence: dict[str, Cell]) -> str:
+            place = f"line {cell.line}: {shown(cell.text)} in column {shown(self._name)}"
+            raise UnreadableCsv(f"{place} {doubt}; give {option}")
         [(choice, model)] = evidence.items()
         self._notes.append(f"read {shown(cell.text)} like {model}")
         return choice
-
-
-def _text(name: str, survey: Survey, reason: str | bool = False) -> CsvColumn:
-    edits = () if survey.is_normal else tuple(INVISIBLE.items())
-    notes = (f"it stays text, as {reason}",) if reason else ()
-    return CsvColumn(name, "text", survey.padded, (), not survey.is_normal, edits, notes=notes)
 
 
 def _only(name: str, evidence: dict[str, Cell], what: str, option: str) -> str | None:

@@ -10,7 +10,7 @@ from pgguard.code.csv_table import CsvTable
 from pgguard.code.read_options import UnreadableCsv
 
 
-def check_header(table: CsvTable, surveys: list[Survey], separator_is_guessed: bool) -> None:
+def check_header(table: CsvTable, surveys: list[Survey]) -> None:
     """A first row taken for the header would be missing from every answer."""
     header, separator = table.header, table.records.separator
     if not header or table.options.header_row:
@@ -30,7 +30,7 @@ def check_header(table: CsvTable, surveys: list[Survey], separator_is_guessed: b
             f" --separator if that is not {separator!r}"
         )
     # A list of names like `Doe, Jane` also splits evenly, and its header then looks like a title.
-    title = table.titles[0] if len(table.titles) == 1 and separator_is_guessed else None
+    title = table.titles[0] if len(table.titles) == 1 and table.records.separator_is_guessed else None
     if title and not typed and table.width == 2 and len(title.cells) == 1 and title.position + 1 == header.position:
         raise UnreadableCsv(
             f"{title} may be a title or the only column's name; give --separator {separator!r} for two columns, or"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pgguard.code.csv_columns import CsvColumn
 from pgguard.code.csv_contents import find_columns
 from pgguard.code.csv_read_code import row_arguments, write_read_code
-from pgguard.code.csv_records import Records, cut
+from pgguard.code.csv_records import cut
 from pgguard.code.csv_table import CsvTable, find_table
-from pgguard.code.csv_text import Source, open_source
+from pgguard.code.csv_text import open_records
 from pgguard.code.read_options import ReadOptions
 
 _FIRST_ROWS = 5
@@ -26,30 +26,25 @@ class CsvLayout:
 def inspect_csv(data: bytes, name: str, options: ReadOptions, variable: str = "df") -> CsvLayout:
     """For code that finds `data` at /data/`name`. Raises UnreadableCsv rather than guess."""
     notes: list[str] = []
-    return _inspect(open_source(data, options, notes), name, options, variable, notes)
+    records, encoding = open_records(data, options, notes)
+    return layout_of(find_table(records, options, notes), variable, name, encoding)
 
 
-def inspect_sheet(data: bytes, options: ReadOptions, variable: str, notes: list[str]) -> CsvLayout:
-    """The same for the text that read_sheets() makes of a sheet."""
-    return _inspect(Source(Records(data, ",", is_sheet=True), None, is_sheet=True), "", options, variable, notes)
-
-
-def _inspect(source: Source, name: str, options: ReadOptions, variable: str, notes: list[str]) -> CsvLayout:
-    records = source.records
-    table = find_table(records, options, notes)
-    columns = find_columns(table, source)
+def layout_of(table: CsvTable, variable: str, name: str = "", encoding: str | None = None) -> CsvLayout:
+    """Without an encoding, the code reads a copy of the table's rows."""
+    records, columns = table.records, find_columns(table)
     names = [column.name for column in columns.values()]
 
     copies = {}
-    if source.encoding and (arguments := row_arguments(table, names)) is not None:
-        arguments, width = [f"encoding={source.encoding!r}", *arguments], records.widths[table.rows[0]]
+    if encoding and (arguments := row_arguments(table, names)) is not None:
+        arguments, width = [f"encoding={encoding!r}", *arguments], records.widths[table.rows[0]]
     else:
         name, arguments, width = f"{variable}.table", ["header=None", f"names={names!r}"], table.width
         copies[name] = records.rectangle(table.rows, width)
     arguments = [f"sep={records.separator!r}", *arguments, *[f"usecols={[*columns]}"] * int(width != len(names))]
     arguments += ["skipinitialspace=True"] * records.has_spaces_before_cells()
     code = write_read_code(variable, name, arguments, [*columns.values()], len(table.rows))
-    return CsvLayout(code, _describe(table, columns, variable, code), notes, names, copies)
+    return CsvLayout(code, _describe(table, columns, variable, code), table.notes, names, copies)
 
 
 def _describe(table: CsvTable, columns: dict[int, CsvColumn], variable: str, read_code: str) -> str:

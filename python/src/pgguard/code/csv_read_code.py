@@ -65,16 +65,11 @@ def write_read_code(variable: str, name: str, arguments: list[str], columns: lis
 
 def _conversion(column: CsvColumn, cells: str) -> tuple[str, ...]:
     """Statements that turn the text in `cells` into the column's type, each distinct text once."""
-    normalize = ".str.normalize('NFC')" * column.normalized
+    normalize = "" if column.survey.is_normal else ".str.normalize('NFC')"
     steps = [f"text = pd.Index({cells}.dropna().unique()).to_series(){normalize}.str.strip()"]
     steps.append(f"text = text.mask(text.isin({['', *column.missing]!r}))")
-    edits = list(column.edits)
-    if column.decorated or column.grouped:
-        edits.append((f"[^-+0-9eE{column.decimal or '.'}]+", ""))
-    if column.decimal == ",":
-        edits.append((",", "."))
-    if edits:
-        steps += [f"for old, new in {edits!r}:", "    text = text.str.replace(old, new, regex=True)"]
+    if column.edits:
+        steps += [f"for old, new in {column.edits!r}:", "    text = text.str.replace(old, new, regex=True)"]
     if column.kind == "number":
         value = "pd.to_numeric(text)"
     elif len(column.formats) == 1:

@@ -58,8 +58,8 @@ class Record(NamedTuple):
 class Records:
     """`data` is UTF-8 whose every line ends in \\n. In a sheet, a record's line is its row."""
 
-    def __init__(self, data: bytes, separator: str, *, is_sheet: bool = False) -> None:
-        self.data, self.separator = data, separator
+    def __init__(self, data: bytes, separator: str, *, is_sheet: bool = False, is_guessed: bool = False) -> None:
+        self.data, self.separator, self.is_sheet, self.separator_is_guessed = data, separator, is_sheet, is_guessed
         self._bytes = np.frombuffer(data, np.uint8)
         self._quotes = self._find_quotes() if _QUOTE in data else np.zeros(0, np.intp)
         self._breaks = np.flatnonzero(self._bytes == _BREAK)

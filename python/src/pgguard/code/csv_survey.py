@@ -12,10 +12,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
-from pgguard.code.csv_records import Mask, Positions, Records, shown
+from pgguard.code.csv_records import Mask, Positions, shown
 from pgguard.code.csv_table import CsvTable
 
 Kind = Literal["text", "number", "date", "boolean"]
@@ -47,16 +46,15 @@ def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
 class Forms(NamedTuple):
     """A column's cells as indexes into its distinct texts."""
 
-    codes: NDArray[np.int32]
+    codes: Positions
     texts: list[str]
-    counts: Positions  # Of each text's cells.
 
     @classmethod
     def of(cls, parts: Sequence[Any]) -> "Forms":
         """From a column in parts. The texts are in the order of their first cells."""
         is_categorical = parts[0].dtype == "category"
         codes, texts = pd.factorize((pd.api.types.union_categoricals if is_categorical else np.concatenate)(parts))
-        return cls(codes.astype(np.int32), texts.tolist(), np.bincount(codes))
+        return cls(codes, texts.tolist())
 
     def among(self, codes: list[int]) -> Mask:
         """Which cells have one of these."""
@@ -83,22 +81,6 @@ def in_parts(table: CsvTable, read: Callable[[bytes], _T]) -> list[_T]:
     return in_threads(lambda rows: read(table.records.rectangle(rows, table.width)), table.records.parts(table.rows))
 
 
-def read_shapes(table: CsvTable) -> list[Forms]:
-    """With every digit but 0 as 1, which leaves few distinct numbers and dates."""
-    separator = table.records.separator
-    # The row of words keeps pandas from making numbers of a column's categories.
-    words = separator.join(['"word"'] * table.width).encode() + b"\n"
-
-    def shapes(text: bytes, types: object) -> Any:
-        return read_cells(words + text.translate(_SAME_DIGITS), separator, dtype=types, na_filter=False).iloc[1:]
-
-    probe = shapes(table.records.rectangle(table.rows[:_PROBE_ROWS], table.width), object)
-    # pandas makes no string for each cell of a category, but it sorts the distinct ones.
-    types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
-    parts = in_parts(table, partial(shapes, types=types))
-    return in_threads(Forms.of, [[part[at] for part in parts] for at in types])
-
-
 class Cell(NamedTuple):
     line: int
     text: str
@@ -111,6 +93,8 @@ class Cell(NamedTuple):
 class Survey:
     """The first cell of each form that a column holds."""
 
+    forms: Forms
+    filled: Mask
     numbers: dict[Number, Cell] = field(default_factory=dict)
     dates: dict[Date, Cell] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
@@ -140,6 +124,10 @@ class Survey:
     def is_mostly_amounts(self) -> bool:
         return self.is_mostly_values and not self.dates and not any(number.identifier for number in self.numbers)
 
+    @property
+    def is_decorated(self) -> bool:
+        return any(number.decorated for number in self.numbers)
+
     def decimal_evidence(self) -> dict[str, Cell]:
         cells = reversed(self.numbers.items()) if self.is_mostly_amounts else ()
         return {number.marks: cell for number, cell in cells if len(number.marks) == 1}
@@ -149,20 +137,20 @@ class Survey:
         return {"dmy" if day.dmy else "mdy": cell for day, cell in cells if not (day.dmy and day.mdy)}
 
 
-def survey_of(forms: Forms, column: int, records: Records, rows: Positions, kept: Mask | None = None) -> Survey:
-    """`rows` are the positions of the forms' records, of which only the `kept` count."""
-    codes, rows = (forms.codes, rows) if kept is None else (forms.codes[kept], rows[kept])
-    counts = forms.counts if kept is None else np.bincount(codes, minlength=len(forms.texts))
+def survey_of(table: CsvTable, column: int, forms: Forms) -> Survey:
+    codes, counts = forms.codes, np.bincount(forms.codes)
     joined = "\0".join(forms.texts)
-    survey = Survey(padded=list(map(str.strip, forms.texts)) != forms.texts)
+    stripped = list(map(str.strip, forms.texts))
+    survey = Survey(forms, ~forms.among([code for code, text in enumerate(stripped) if not text]))
+    survey.padded = stripped != forms.texts
     survey.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))
 
     def first_cell(code: int) -> Cell:
-        record = records[rows[np.argmax(codes == code)]]
+        record = table.records[table.rows[np.argmax(codes == code)]]
         return Cell(record.line, record.cells[column].strip())
 
     for seen, code in enumerate(map(int, np.flatnonzero(counts))):
-        text = unicodedata.normalize("NFC", forms.texts[code].strip())
+        text = unicodedata.normalize("NFC", stripped[code])
         if not text:
             continue
         if number := as_number(text):
@@ -183,3 +171,19 @@ def survey_of(forms: Forms, column: int, records: Records, rows: Positions, kept
                 break
         survey.values += counts[code] * bool(number or day)
     return survey
+
+
+def survey_shapes(table: CsvTable) -> list[Survey]:
+    """With every digit but 0 as 1, which leaves few distinct numbers and dates."""
+    separator = table.records.separator
+    # The row of words keeps pandas from making numbers of a column's categories.
+    words = separator.join(['"word"'] * table.width).encode() + b"\n"
+
+    def shapes(text: bytes, types: object) -> Any:
+        return read_cells(words + text.translate(_SAME_DIGITS), separator, dtype=types, na_filter=False).iloc[1:]
+
+    probe = shapes(table.records.rectangle(table.rows[:_PROBE_ROWS], table.width), object)
+    # pandas makes no string for each cell of a category, but it sorts the distinct ones.
+    types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
+    parts = in_parts(table, partial(shapes, types=types))
+    return in_threads(lambda at: survey_of(table, at, Forms.of([part[at] for part in parts])), types)

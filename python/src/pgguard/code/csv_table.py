@@ -95,7 +95,10 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
     table.note(filled[unwanted], "skipped as told")
     if header and width > 1:
         spelling = records.data[records.starts[header.position] : records.ends[header.position]]
-        is_repeat = records.matching(re.escape(spelling), spelling[:1] + spelling[-1:])
+        # Files that were joined keep their byte order marks.
+        is_repeat = records.matching(
+            rb"(?:\xef\xbb\xbf)?" + re.escape(spelling), b"\xef" + spelling[:1] + spelling[-1:]
+        )
         table.skip(rows[is_repeat[rows]], "repeats of the header")
     below = [record for record in sample[start:] if record.cells != first.cells]
     table.skip([below[0].position] if header and _is_units_row(below[:3]) else [], "the columns' units")

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 from pgguard.code.csv_records import Records, shown
 from pgguard.code.read_options import ReadOptions, UnreadableCsv
@@ -22,15 +21,8 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t|]*$', re.IGNORECASE | re.MULTIL
 _MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Source:
-    records: Records
-    encoding: str | None  # None if pandas would not find these records in the file itself.
-    separator_is_guessed: bool = False
-    is_sheet: bool = False
-
-
-def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
+def open_records(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[Records, str | None]:
+    """And the encoding in which pandas finds the same records in the file itself, if it does."""
     for signature, kind in _SIGNATURES.items():
         if data.startswith(signature):
             raise UnreadableCsv(f"the file is {kind}, not text; save the table as CSV or xlsx")
@@ -57,11 +49,11 @@ def open_source(data: bytes, options: ReadOptions, notes: list[str]) -> Source:
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in _NO_SEPARATORS):
         raise UnreadableCsv(f"--separator takes tab or one ASCII sign other than a quote, not {shown(separator)}")
-    records = Records(data, separator or _find_separator(data[: data.find(b"\n", _HEAD) + 1 or None]))
+    records = Records(data, separator or _find_separator(data), is_guessed=not separator)
     records.check_quotes()
     # pandas miscounts the rows that it skips if they have line breaks inside, and keeps a CR in a cell.
     is_plain = not has_bare_returns and not (has_returns and records.spans_lines())
-    return Source(records, encoding if is_plain else None, separator is None)
+    return records, encoding if is_plain else None
 
 
 def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
@@ -82,9 +74,9 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
     return data if encoding == "utf-8" else text.removeprefix("\ufeff").encode(errors="replace"), encoding
 
 
-def _find_separator(head: bytes) -> str:
+def _find_separator(data: bytes) -> str:
     """The one that splits the most records into the same number of cells."""
-    scores = {}
+    head, scores = data[: data.find(b"\n", _HEAD) + 1 or None], {}
     for separator in filter(lambda each: each.encode() in head, _SEPARATORS):
         records = Records(head, separator)
         sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:200]]

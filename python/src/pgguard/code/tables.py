@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pgguard.code.csv_header import unused_name
-from pgguard.code.csv_layout import CsvLayout, inspect_csv, inspect_sheet
+from pgguard.code.csv_layout import CsvLayout, inspect_csv, layout_of
+from pgguard.code.csv_records import Records
+from pgguard.code.csv_table import find_table
 from pgguard.code.policy import Policy
 from pgguard.code.read_options import ReadOptions, UnreadableCsv, require_size
 from pgguard.code.workbook import is_workbook, read_sheets
@@ -35,7 +37,7 @@ def inspect_files(
             label = f"{name}, sheet {title!r}"
             variables.append("df" if is_alone else _variable(title if len(sheets) > 1 else Path(name).stem, variables))
             with _naming(label, scope):
-                layouts[label] = inspect_sheet(data, own, variables[-1], notes)
+                layouts[label] = layout_of(find_table(Records(data, ",", is_sheet=True), own, notes), variables[-1])
 
     known = {column for layout in layouts.values() for column in layout.names}
     if unknown := {column for own in options.values() for column in own.text_columns} - known:
