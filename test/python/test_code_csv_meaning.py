@@ -138,6 +138,25 @@ def test_a_subtotal_of_one_row_does_not_hide_the_others():
     assert read(text, doubtful_rows="skip")["n"].sum() == 53
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shop,kind,n | z,x,52 | a,x,110 | b,x,205 | North Total,x,315 | c,x,51 | d,x,83 | South Total,x,134 | y,x,9",
+        "shop,n | z,52 | a,110 | b,205 | ,315 | c,51 | d,83 | ,134 | y,9",
+        "shop,n | z,52 | ,315 | a,110 | b,205 | ,134 | c,51 | d,83 | y,9",
+    ],
+)
+def test_rows_in_no_group_do_not_hide_the_subtotals(text):
+    with pytest.raises(UnreadableCsv, match="may be data or a total"):
+        read(lines(text))
+    assert read(lines(text), doubtful_rows="skip")["n"].sum() == 510
+
+
+def test_equal_terms_do_not_hide_subtotals_that_have_no_label():
+    text = lines("shop,n | a,2 | b,2 | c,1 | North,5 | d,3 | e,3 | South,6")
+    assert read(text, doubtful_rows="skip")["n"].sum() == 11
+
+
 @pytest.mark.parametrize("sizes", [[3] * 3000, [700, 1, 40, 2500]], ids=["many groups", "long groups"])
 @pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
 def test_subtotals_that_only_their_sum_shows_are_found(sizes, step):
@@ -284,6 +303,7 @@ def test_equal_text_has_one_form():
         ("d,a,n | 2024-01-15,x,7 | 2024-01-16,y,-2 | 2024-01-17,z,4 | ,Entradas,11 | ,Saídas,-2", "could be a total"),
         ("id,zone,n | a,N,1 | b,,5 | c,,2 | d,S,4", "column 'zone': it is often empty"),
         ("a,b,c,d,e,f,g | $1,$1,$1,$1,$1,$1,$1", "column 'a', 'b', 'c', 'd', 'e' and 2 more: dropped the sign $"),
+        ("d,a,n | 2024-01-15,x,10 | 2024-01-16,y,20 | 2024-01-31,Gesamtbetrag,30", "could be a total"),
         ("a,n | A,10 | B,20 | Média,15", "could be a total"),
         ("zone,shop,n | N,a,1 | ,b,5 | ,c,2 | S,d,4 | ,e,9", "may stand for the rows below"),
     ],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 # Missing among numbers and dates. Among text they are values: NA is also Namibia.
 MISSING = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "--", "–", "—", "?", "."}
-    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#n/d", "#valor!", "#núm!", "#nome?"}
 )
 
 _CURRENCY = (

@@ -20,8 +20,7 @@ class CsvColumn:
     name: str
     survey: Survey
     kind: Kind = "text"
-    # Regular expressions and their replacements, after which pandas parses a cell.
-    edits: list[tuple[str, str]] = field(default_factory=list)
+    edits: list[tuple[str, str]] = field(default_factory=list)  # Regular expressions and their replacements.
     decimal: str | None = None  # None where no cell holds a point or a comma.
     grouped: bool = False
     unit: str = ""
@@ -89,10 +88,6 @@ class Typist:
         edits = [(re.escape(unit), "")] if re.search("[DEe.]", unit) else []
         if any(number.negated for number in numbers):
             edits += [(r"^(.*)(?:[-)]|D[RB]?)$", r"-\1"), ("[−–]", "-")]
-        if grouped or self._survey.is_decorated:
-            edits.append((rf"[^-+0-9eE{mark or '.'}\n]+", ""))
-        if mark == ",":
-            edits.append((",", "."))
         if unit:
             self._notes.append(f"dropped the sign {unit} from the numbers")
         if any(number.side for number in numbers):

@@ -103,6 +103,8 @@ def _numbers(cells: Any, column: CsvColumn) -> Any:
     text = "\n".join(map(str.strip, cells.to_numpy()[is_number]))
     for pattern, replacement in column.edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    mark = column.decimal or "."
+    digits = text.encode().translate(None, bytes(set(range(256)) - set(f"-+0123456789eE{mark}\n".encode())))
     numbers = np.full(len(cells), np.nan)
-    numbers[is_number] = read_cells(text.encode(), ";", dtype=float)[0]
+    numbers[is_number] = read_cells(digits, ";", dtype=float, decimal=mark)[0]
     return numbers

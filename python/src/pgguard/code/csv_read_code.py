@@ -68,8 +68,13 @@ def _conversion(column: CsvColumn, cells: str) -> tuple[str, ...]:
     normalize = "" if column.survey.is_normal else ".str.normalize('NFC')"
     steps = [f"text = pd.Index({cells}.dropna().unique()).to_series(){normalize}.str.strip()"]
     steps.append(f"text = text.mask(text.isin({['', *column.missing]!r}))")
-    if column.edits:
-        steps += [f"for old, new in {column.edits!r}:", "    text = text.str.replace(old, new, regex=True)"]
+    edits = list(column.edits)
+    if column.kind == "number" and (column.survey.is_decorated or column.grouped):
+        edits.append((f"[^-+0-9eE{column.decimal or '.'}]+", ""))
+    if column.decimal == ",":
+        edits.append((",", "."))
+    if edits:
+        steps += [f"for old, new in {edits!r}:", "    text = text.str.replace(old, new, regex=True)"]
     if column.kind == "number":
         value = "pd.to_numeric(text)"
     elif len(column.formats) == 1:

@@ -27,7 +27,7 @@ Found = dict[int, Sum]  # By row.
 
 
 def find_sums(signs: Signs) -> tuple[Found, bool]:
-    """And whether they stand below their terms."""
+    """And whether they stand below their terms. Rows that look like totals go first, if they explain as many."""
     down, up = range(len(signs.odd)), range(len(signs.odd))[::-1]
     found = below = _by_looks(signs, down)
     if len(found) < max(signs.labelled.sum(), 1):

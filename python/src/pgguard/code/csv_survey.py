@@ -12,9 +12,10 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
-from pgguard.code.csv_records import Mask, Positions, shown
+from pgguard.code.csv_records import Mask, shown
 from pgguard.code.csv_table import CsvTable
 
 Kind = Literal["text", "number", "date", "boolean"]
@@ -46,7 +47,7 @@ def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
 class Forms(NamedTuple):
     """A column's cells as indexes into its distinct texts."""
 
-    codes: Positions
+    codes: NDArray[np.int32]
     texts: list[str]
 
     @classmethod
@@ -54,7 +55,7 @@ class Forms(NamedTuple):
         """From a column in parts. The texts are in the order of their first cells."""
         is_categorical = parts[0].dtype == "category"
         codes, texts = pd.factorize((pd.api.types.union_categoricals if is_categorical else np.concatenate)(parts))
-        return cls(codes, texts.tolist())
+        return cls(codes.astype(np.int32), texts.tolist())
 
     def among(self, codes: list[int]) -> Mask:
         """Which cells have one of these."""

@@ -12,7 +12,8 @@ from pgguard.code.csv_labels import label_of
 from pgguard.code.csv_records import MAX_COLUMNS, Positions, Record, Records, listed
 from pgguard.code.read_options import ReadOptions, UnreadableCsv
 
-_SAMPLE_RECORDS = 500
+_SAMPLE_RECORDS = 100
+_WIDTH_RECORDS = 500
 _MAX_TITLES = 30
 _TAIL_RECORDS = 20
 _UNIT = re.compile(r"[-–%$€£¥]|\[.{1,15}\]|\(\D{1,15}\)|°[CF]|[kmc]?[gm]|m?[sl]|h|min|kWh?|pcs|USD|EUR|GBP|CHF")
@@ -83,8 +84,9 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
     if not len(rows):
         raise UnreadableCsv(f"there are no rows below {header}; give --no-header if that is data")
     # Unnamed columns at the end count only if the first rows have as many cells.
-    width = max(first.reach, min(len(record.cells) for record in sample[start : start + 2]))
-    width = max(first.reach, *(record.reach for record in sample[start:] if record.reach <= width))
+    width, cells = first.reach, min(len(record.cells) for record in sample[start : start + 2])
+    if cells > width:
+        width = max([width, *(reach for at in rows[:_WIDTH_RECORDS] if (reach := records[at].reach) <= cells)])
     if not header and options.short_rows:
         width = int(records.widths[rows].max())
     if width > MAX_COLUMNS:

@@ -74,7 +74,7 @@ def _add_for_sums(points: _Points, signs: Signs, found: Found) -> None:
             earned += (int(labelled[row]) + int(signs.bare[row])) * (not is_label_common) - int(signs.detailed[row])
             # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
             earned -= match.is_partial + cancels * ((not odd[row]) + (not match.is_precise))
-        points[row] = max(points[row], min(earned, _SURE), _NOTABLE * (len(found) > 1))
+        points[row] = max(points[row], min(earned, _SURE), _NOTABLE * (match.terms > 1 or len(found) > 1))
 
 
 def _add_for_the_end(points: _Points, signs: Signs, last_total: int) -> None:
