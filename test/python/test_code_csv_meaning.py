@@ -186,6 +186,17 @@ def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
     assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []
 
 
+def test_one_column_of_many_takes_no_row_out():
+    text = lines("a,n,m,k | a,9.99,1,7 | b,9.99,5,2 | c,19.98,2,4 | d,9.99,8,1 | e,19.98,3,9 | f,29.97,4,3")
+    with pytest.raises(UnreadableCsv, match="may be data or a total"):
+        read(text)
+
+
+def test_a_long_journal_of_equal_pairs_gets_only_a_note():
+    [note] = inspect("side,n\n" + "".join(f"in,{n}.25\nout,{n}.25\n" for n in range(1, 100_000))).notes
+    assert note.startswith("kept as data what could be a total")
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_chance_takes_no_row_out_of_ordinary_data(seed):
     pick = random.Random(seed).choice

@@ -1,6 +1,6 @@
 """Finds the rows that are sums of other rows. A ledger adds up from the terms, and an outline divides from the top."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -76,6 +76,7 @@ def _ledger(signs: Signs, rows: range, candidates: Mask | None) -> Found:
     tried = ~signs.blank if candidates is None else candidates
     places = iter(np.flatnonzero(tried[:: rows.step][:-1]))
     found: Found = {}
+    sums: set[float] = set()
     # The sums and counts of terms before the row and before each open group, without the rows found.
     before = np.zeros((2, amounts.shape[1]))
     starts, loose = np.array([before]), [False]  # Whether a row in no group comes just before each start.
@@ -90,6 +91,7 @@ def _ledger(signs: Signs, rows: range, candidates: Mask | None) -> Found:
         start, match = _match(signs, row, before - starts, rounded=not is_free and (labelled or row == rows[-1]))
         if match and (match.terms > 1 or labelled or is_free or (tried[row] and not misses)):
             found[row] = match
+            sums.update([amounts[place].sum()] * (match.terms > 1))
             starts, loose = np.concatenate([starts[: start + 1], [before]]), [*loose[: start + 1], False]
         else:
             misses += 1
@@ -100,7 +102,7 @@ def _ledger(signs: Signs, rows: range, candidates: Mask | None) -> Found:
             if loose.pop(1):
                 return {}
             starts = np.delete(starts, 1, axis=0)
-        if is_free and row in found and _is_chance(signs.amounts, found):
+        if is_free and _is_chance(len(found), sums):
             return {}
     return {} if any(loose) else found
 
@@ -139,31 +141,34 @@ def _outlines(signs: Signs) -> Iterator[Found]:
             share = depth / (depth + 1 + len(grand))
             agreeing = (np.abs(signs.amounts[[*heads]].sum(axis=0) - share * totals) < signs.noise).sum()
             precise = {row: bool(agreeing > 1) or _has_three_digits(column[row]) for row in [*heads, *grand]}
-            if 2 * agreeing < len(totals) and not any(precise.values()):
+            if (is_partial := bool(2 * agreeing < len(totals))) and not any(precise.values()):
                 continue
             # Equal amounts pair up by chance, so without a label most rows must be terms.
             if len(grand) and (signs.labelled[grand[0]] or len(others) > 2 * len(heads)):
                 yield dict.fromkeys(precise, Sum(3, bool(signs.labelled[grand[0]]) or precise[grand[0]]))
             else:
-                yield _as_groups(signs, {row: Sum(heads.get(row, len(heads)), precise[row]) for row in precise})
+                found = {row: Sum(heads.get(row, len(heads)), precise[row], is_partial) for row in precise}
+                yield _as_groups(signs, found)
 
 
 def _heads(column: Amounts, rows: Positions, depth: int, noise: float) -> dict[int, int]:
     """Divides all these rows into groups, each below its sum. Gives the sums' rows, with their counts of terms."""
     heads: dict[int, int] = {}
+    sums: set[float] = set()
     for levels in range(depth, 0, -1):
         start, size = 0, 64
         while start < len(rows):
+            if _is_chance(len(heads), sums):
+                return {}
             head, run = column[rows[start]], column[rows[start + 1 : start + size]]
             # With its subtotals, a group holds its amounts once for each level.
             if len(ends := np.flatnonzero(np.abs(run.cumsum() - levels * head) <= noise)):
                 length = int(ends[0]) + 1
                 heads[rows[start]], start, size = length - levels + 1, start + length + 1, 64
+                sums.update([head] * (length > levels))
             elif start + size < len(rows) and np.abs(run).sum() < _MAX_TURNOVER * abs(head):
                 size *= 4
             else:
-                return {}
-            if _is_chance(column, heads):
                 return {}
         rows = rows[~np.isin(rows, [*heads])]
     return heads
@@ -174,10 +179,9 @@ def _as_groups(signs: Signs, found: Found) -> Found:
     sums = {signs.amounts[row].sum(): match.is_precise for row, match in found.items() if match.terms > 1}
     precise = sum(sums.values())
     if len(sums) > 1 and (precise or (signs.amounts >= 0).all()):
-        return dict.fromkeys(found, Sum(2 + (precise > 2), precise > 0))
-    # Groups of one row look like the two sides of a booking.
-    is_paired = 2 * len(found) == len(signs.odd) and len({signs.amounts[row].sum() for row in found}) > 1
-    return dict.fromkeys(found, Sum(1, is_precise=False)) if is_paired or (precise and len(found) > 1) else {}
+        is_partial = all(match.is_partial for match in found.values() if match.terms > 1)
+        return dict.fromkeys(found, Sum(2 + (precise > 2), precise > 0, is_partial))
+    return dict.fromkeys(found, Sum(1, is_precise=False)) if precise and len(found) > 1 else {}
 
 
 def _is_strong(groups: Found) -> bool:
@@ -192,7 +196,6 @@ def _has_three_digits(value: float) -> bool:
     return float(f"{value:.2g}") != float(value)
 
 
-def _is_chance(amounts: Amounts, rows: Collection[int]) -> bool:
-    """Small or equal amounts keep adding up, but to the same few sums. Looks only when the count has doubled."""
-    count = len(rows)
-    return count > _MAX_MISSES and count.bit_count() == 1 and 20 * len(np.unique(amounts[[*rows]], axis=0)) < count
+def _is_chance(matches: int, sums: set[float]) -> bool:
+    """Small or equal amounts keep adding up, but seldom several of them to a new sum."""
+    return matches > _MAX_MISSES + 20 * len(sums)

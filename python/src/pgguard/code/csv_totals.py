@@ -26,10 +26,7 @@ def skip_totals(table: CsvTable, surveys: list[Survey], values: dict[int, Amount
     found, are_below = find_sums(signs)
     points = _points_by_looks(signs)
     _add_for_sums(points, signs, found)
-    for looks in signs.labelled, signs.odd:
-        strays = find_strays(signs, looks & (points < _SURE))
-        is_habit = sum(match.is_precise for match in strays.values()) > 1
-        points[[*strays]] = np.maximum(points[[*strays]], _DOUBTFUL if is_habit else _NOTABLE)
+    _add_for_near_sums(points, signs)
     # The opening balance is a term of the closing one.
     if any(signs.balance[row] and points[row] == _SURE for row in found):
         is_opening = rows == rows[0 if are_below else -1]
@@ -75,6 +72,20 @@ def _add_for_sums(points: _Points, signs: Signs, found: Found) -> None:
             # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
             earned -= match.is_partial + cancels * ((not odd[row]) + (not match.is_precise))
         points[row] = max(points[row], min(earned, _SURE), _NOTABLE * (match.terms > 1 or len(found) > 1))
+
+
+def _add_for_near_sums(points: _Points, signs: Signs) -> None:
+    """These are never sure, as their groups do not make up the table or have only one row."""
+    for looks in signs.labelled, signs.odd:
+        strays = find_strays(signs, looks & (points < _SURE))
+        precise = sum(match.is_precise and not match.is_partial for match in strays.values())
+        if precise or len(strays) > 1:
+            points[[*strays]] = np.maximum(points[[*strays]], _DOUBTFUL if precise > 1 else _NOTABLE)
+    # Groups of one row look like the two sides of a booking.
+    amounts = signs.amounts
+    is_paired = len(points) > 3 and all(np.array_equal(column[::2], column[1::2]) for column in amounts.T)
+    if is_paired and (amounts != amounts[0]).any() and not points.any():
+        points[1::2] = _NOTABLE
 
 
 def _add_for_the_end(points: _Points, signs: Signs, last_total: int) -> None:
