@@ -152,6 +152,12 @@ def test_rows_in_no_group_do_not_hide_the_subtotals(text):
     assert read(lines(text), doubtful_rows="skip")["n"].sum() == 510
 
 
+def test_a_row_in_no_group_hides_none_of_many_subtotals():
+    rows = "".join(f"a,{n}.25\nb,7\n,{n + 7}.25\n" for n in range(1, 400))
+    total = read(f"shop,n\nz,52\n{rows}y,9\n", doubtful_rows="skip")["n"].sum()
+    assert total == 61 + sum(n + 7.25 for n in range(1, 400))
+
+
 def test_equal_terms_do_not_hide_subtotals_that_have_no_label():
     text = lines("shop,n | a,2 | b,2 | c,1 | North,5 | d,3 | e,3 | South,6")
     assert read(text, doubtful_rows="skip")["n"].sum() == 11

@@ -11,6 +11,7 @@ from pgguard.code.csv_signs import Amounts, Signs
 
 # A search gives up once this many more rows fail to add up than do, and looks back over as many groups.
 _MAX_MISSES = 200
+_MAX_STRAY_MISSES = 20
 _DEPTHS = range(1, 6)
 _MAX_TURNOVER = 1000  # How many times its sum a long group's terms may come to, without their signs.
 # This share of the rows that look like subtotals must add up, or none counts.
@@ -42,12 +43,16 @@ def find_sums(signs: Signs) -> tuple[Found, bool]:
 
 def find_strays(signs: Signs, looks: Mask) -> Found:
     """Those of these rows that add up some rows next to them, if most do. Rows in no group hide them from a ledger."""
-    found, tried = {}, np.flatnonzero(looks & ~signs.blank)[:_MAX_MISSES]
-    for row in tried:
+    found: Found = {}
+    tried, precise = np.flatnonzero(looks & ~signs.blank), 0
+    for count, row in enumerate(tried):
+        if count > 2 * precise + _MAX_STRAY_MISSES:
+            return {}
         for near in range(row)[::-1][:_MAX_MISSES], range(row + 1, len(looks))[:_MAX_MISSES]:
             runs = np.stack([signs.amounts[near], signs.is_term[near]], axis=1).cumsum(axis=0)
             if match := _match(signs, row, runs[1:], rounded=False)[1]:
                 found[row] = match
+        precise += row in found and found[row].is_precise and not found[row].is_partial
     return found if 2 * len(found) >= len(tried) else {}
 
 
@@ -112,7 +117,7 @@ def _match(signs: Signs, row: int, groups: Amounts, *, rounded: bool) -> tuple[i
     own, labelled = signs.amounts[row], signs.labelled[row]
     errors = np.abs(own - groups[:, 0]) - signs.noise
     agreements = (own != 0) & (errors <= rounded * 1e-3 * np.abs(own))
-    for start in agreements.nonzero()[0][::-1]:
+    for start in agreements.any(axis=1).nonzero()[0][::-1]:
         agrees = agreements[start]
         terms = int(groups[start, 1, agrees].max())
         agreeing, differing = int(agrees.sum()), int((own[~agrees] != 0).sum())
@@ -128,8 +133,9 @@ def _outlines(signs: Signs) -> Iterator[Found]:
     """Each way to read a column as a pivot table, whose every level adds up to the same total."""
     totals = signs.amounts.sum(axis=0)
     for column, is_term, noise, total in zip(signs.amounts.T, signs.is_term.T, signs.noise, totals, strict=True):
-        if len(rows := np.flatnonzero(is_term)) < 4:
-            continue
+        rows = np.flatnonzero(is_term)
+        if len(rows) < 4 or (total == column[rows[0]] * len(rows) and not np.ptp(column[rows])):
+            continue  # Equal amounts, such as a flag's, divide in any way.
         # A grand total at either end tells how many levels of subtotals there are.
         ends = [(rows[:1], rows[1:]), (rows[-1:], rows[:-1])]
         layouts = [(end, others, round(total / column[end[0]], 6) - 2) for end, others in ends]
