@@ -138,6 +138,31 @@ def test_a_subtotal_of_one_row_does_not_hide_the_others():
     assert read(text, doubtful_rows="skip")["n"].sum() == 53
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shop,kind,n | z,x,52 | a,x,110 | b,x,205 | North Total,x,315 | c,x,51 | d,x,83 | South Total,x,134 | y,x,9",
+        "shop,n | z,52 | a,110 | b,205 | ,315 | c,51 | d,83 | ,134 | y,9",
+        "shop,n | z,52 | ,315 | a,110 | b,205 | ,134 | c,51 | d,83 | y,9",
+    ],
+)
+def test_rows_in_no_group_do_not_hide_the_subtotals(text):
+    with pytest.raises(UnreadableCsv, match="may be data or a total"):
+        read(lines(text))
+    assert read(lines(text), doubtful_rows="skip")["n"].sum() == 510
+
+
+def test_a_row_in_no_group_hides_none_of_many_subtotals():
+    rows = "".join(f"a,{n}.25\nb,7\n,{n + 7}.25\n" for n in range(1, 400))
+    total = read(f"shop,n\nz,52\n{rows}y,9\n", doubtful_rows="skip")["n"].sum()
+    assert total == 61 + sum(n + 7.25 for n in range(1, 400))
+
+
+def test_equal_terms_do_not_hide_subtotals_that_have_no_label():
+    text = lines("shop,n | a,2 | b,2 | c,1 | North,5 | d,3 | e,3 | South,6")
+    assert read(text, doubtful_rows="skip")["n"].sum() == 11
+
+
 @pytest.mark.parametrize("sizes", [[3] * 3000, [700, 1, 40, 2500]], ids=["many groups", "long groups"])
 @pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
 def test_subtotals_that_only_their_sum_shows_are_found(sizes, step):
@@ -165,6 +190,17 @@ def test_a_file_that_is_read_in_parts_gives_the_same(monkeypatch):
 def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
     pick = random.Random(1).randint
     assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []
+
+
+def test_one_column_of_many_takes_no_row_out():
+    text = lines("a,n,m,k | a,9.99,1,7 | b,9.99,5,2 | c,19.98,2,4 | d,9.99,8,1 | e,19.98,3,9 | f,29.97,4,3")
+    with pytest.raises(UnreadableCsv, match="may be data or a total"):
+        read(text)
+
+
+def test_a_long_journal_of_equal_pairs_gets_only_a_note():
+    [note] = inspect("side,n\n" + "".join(f"in,{n}.25\nout,{n}.25\n" for n in range(1, 100_000))).notes
+    assert note.startswith("kept as data what could be a total")
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -284,6 +320,7 @@ def test_equal_text_has_one_form():
         ("d,a,n | 2024-01-15,x,7 | 2024-01-16,y,-2 | 2024-01-17,z,4 | ,Entradas,11 | ,Saídas,-2", "could be a total"),
         ("id,zone,n | a,N,1 | b,,5 | c,,2 | d,S,4", "column 'zone': it is often empty"),
         ("a,b,c,d,e,f,g | $1,$1,$1,$1,$1,$1,$1", "column 'a', 'b', 'c', 'd', 'e' and 2 more: dropped the sign $"),
+        ("d,a,n | 2024-01-15,x,10 | 2024-01-16,y,20 | 2024-01-31,Gesamtbetrag,30", "could be a total"),
         ("a,n | A,10 | B,20 | Média,15", "could be a total"),
         ("zone,shop,n | N,a,1 | ,b,5 | ,c,2 | S,d,4 | ,e,9", "may stand for the rows below"),
     ],
