@@ -178,6 +178,11 @@ def test_subtotals_of_one_row_get_a_note(text):
     assert "could be a total (--skip-row leaves a row out), line 3:" in inspect(lines("shop,n | " + text)).notes[0]
 
 
+def test_subtotals_beside_rows_in_no_group_get_a_note():
+    text = lines("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134 | Other,47 | Online,62")
+    assert "could be a total (--skip-row leaves a row out), line 4: 'North,315', line 7:" in inspect(text).notes[0]
+
+
 def test_a_file_that_is_read_in_parts_gives_the_same(monkeypatch):
     rows = [f'"a;\n{n}";R$ 1.{n:03},50;{n % 28 + 1}/02/2024{";" * (n % 3)}' for n in range(1, 900)]
     text = "\n".join(["code;price;day", *rows, ""])

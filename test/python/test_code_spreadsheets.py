@@ -166,6 +166,8 @@ def test_the_shipped_policy_is_the_built_in_one():
         ("df.plot.bar(x='city'); plt.tight_layout(); plt.savefig('/out/bars.png'); result = 1", ["bars.png"]),
         ("plt.plot(df.n); plt.show()", ["chart.png"]),
         ("for n in 1, 2: plt.plot([n]); plt.show(); plt.close()", ["chart.png", "chart2.png"]),
+        ("for n in 1, 2: plt.plot([n]); plt.show()", ["chart.png", "chart2.png"]),
+        ("plt.plot(df.n); plt.show(); plt.clf()", ["chart.png"]),
         ("plt.rcParams['font.family'] = 'Arial'; plt.plot(df.n)", ["chart.png"]),
         ("result = df.plot()", ["chart.png"]),
         ("from scipy import optimize, stats; result = stats.linregress([1, 2, 3], [2, 4, 7]).slope", []),

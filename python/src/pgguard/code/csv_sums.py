@@ -12,6 +12,7 @@ from pgguard.code.csv_signs import Amounts, Signs
 # A search gives up once this many more rows fail to add up than do, and looks back over as many groups.
 _MAX_MISSES = 200
 _MAX_STRAY_MISSES = 20
+_MAX_RUN_ROWS = 5000
 _DEPTHS = range(1, 6)
 _MAX_TURNOVER = 1000  # How many times its sum a long group's terms may come to, without their signs.
 # This share of the rows that look like subtotals must add up, or none counts.
@@ -45,7 +46,7 @@ def find_strays(signs: Signs, looks: Mask) -> Found:
     """Those of these rows that add up some rows next to them, if most do. Rows in no group hide them from a ledger."""
     found: Found = {}
     tried, precise = np.flatnonzero(looks & ~signs.blank), 0
-    for count, row in enumerate(tried):
+    for count, row in enumerate(map(int, tried)):
         if count > 2 * precise + _MAX_STRAY_MISSES:
             return {}
         for near in range(row)[::-1][:_MAX_MISSES], range(row + 1, len(looks))[:_MAX_MISSES]:
@@ -54,6 +55,22 @@ def find_strays(signs: Signs, looks: Mask) -> Found:
                 found[row] = match
         precise += row in found and found[row].is_precise and not found[row].is_partial
     return found if 2 * len(found) >= len(tried) else {}
+
+
+def find_runs(signs: Signs) -> Positions:
+    """Rows that only add up their neighbours, if far more do than when the same amounts are shuffled."""
+
+    def adding_up(column: Amounts) -> Positions:
+        sums = column.cumsum()
+        is_sum = np.isin((sums - 2 * column).round(4), np.append(sums.round(4), 0)) & (column != np.roll(column, 1))
+        return np.flatnonzero(is_sum & (column > 0))
+
+    for column, step in product(signs.amounts[:_MAX_RUN_ROWS].T, (1, -1)):
+        rows = np.arange(len(column))[::step][adding_up(column[::step])]
+        by_chance = len(adding_up(np.random.default_rng(0).permutation(column)))
+        if sum(map(_has_three_digits, {*column[rows]})) > 1 + 5 * by_chance and len(rows) < len(column) / 2:
+            return np.sort(rows)
+    return np.zeros(0, np.intp)
 
 
 def _by_looks(signs: Signs, rows: range) -> Found:
@@ -79,7 +96,7 @@ def _ledger(signs: Signs, rows: range, candidates: Mask | None) -> Found:
     """
     amounts, is_term, is_free = signs.amounts[:: rows.step], signs.is_term[:: rows.step], candidates is None
     tried = ~signs.blank if candidates is None else candidates
-    places = iter(np.flatnonzero(tried[:: rows.step][:-1]))
+    places = map(int, np.flatnonzero(tried[:: rows.step][:-1]))
     found: Found = {}
     sums: set[float] = set()
     # The sums and counts of terms before the row and before each open group, without the rows found.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pgguard.code.csv_labels import STATISTIC
 from pgguard.code.csv_signs import Amounts, Signs
-from pgguard.code.csv_sums import Found, find_strays, find_sums
+from pgguard.code.csv_sums import Found, find_runs, find_strays, find_sums
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
 
@@ -86,6 +86,8 @@ def _add_for_near_sums(points: _Points, signs: Signs) -> None:
     is_paired = len(points) > 3 and all(np.array_equal(column[::2], column[1::2]) for column in amounts.T)
     if is_paired and (amounts != amounts[0]).any() and not points.any():
         points[1::2] = _NOTABLE
+    if not points.any():
+        points[find_runs(signs)] = _NOTABLE
 
 
 def _add_for_the_end(points: _Points, signs: Signs, last_total: int) -> None:

@@ -15,6 +15,7 @@ import os
 import site
 import sys
 from _json import encode_basestring
+from io import BytesIO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -161,29 +162,42 @@ def lacked_network(error: BaseException | None) -> bool:
     return False
 
 
-def prepare_matplotlib(shown: list[Any]) -> None:
-    """Collects the figures that the script shows, as it may close them afterwards."""
+def prepare_matplotlib(shown: list[bytes]) -> None:
+    """Makes show() keep a picture of each figure and close it, as closing its window would."""
     import logging
 
     # It repeats for every label that it has only its own fonts.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     from matplotlib import pyplot
 
-    pyplot.show = lambda *_, **__: shown.extend(map(pyplot.figure, pyplot.get_fignums()))
+    def show(*_: object, **__: object) -> None:
+        shown.extend(pictures_of(map(pyplot.figure, pyplot.get_fignums())))
+        pyplot.close("all")
+
+    pyplot.show = show
 
 
-def save_charts(names: dict[str, Any], shown: list[Any]) -> None:
+def pictures_of(figures: Iterable[Any]) -> list[bytes]:
+    pictures = []
+    for figure in filter(lambda each: each.axes, figures):
+        figure.savefig(picture := BytesIO(), format="png", bbox_inches="tight")
+        pictures.append(picture.getvalue())
+    return pictures
+
+
+def save_charts(names: dict[str, Any], shown: list[bytes]) -> None:
     """A chart that the script only showed, or left as its result, would be lost."""
-    result = names.get("result")
-    is_chart = is_a(result, "matplotlib.artist", "Artist")
-    figures = [names["result"].figure] if is_chart else []
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        figures = figures or [*dict.fromkeys([*shown, *map(pyplot.figure, pyplot.get_fignums())])]
-    if is_chart:
-        names["result"] = None
-    if figures and not any(name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files):
-        for number, figure in enumerate(filter(lambda each: each.axes, figures), 1):
-            figure.savefig(f"/out/chart{number if number > 1 else ''}.png", bbox_inches="tight")
+    figures = []
+    if is_a(names.get("result"), "matplotlib.artist", "Artist"):
+        figures, shown, names["result"] = [names["result"].figure], [], None
+    elif pyplot := sys.modules.get("matplotlib.pyplot"):
+        figures = [*map(pyplot.figure, pyplot.get_fignums())]
+    if (shown or figures) and not any(
+        name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files
+    ):
+        for number, picture in enumerate([*shown, *pictures_of(figures)], 1):
+            with open(f"/out/chart{number if number > 1 else ''}.png", "wb") as file:
+                file.write(picture)
 
 
 def describe(error: BaseException) -> str:
@@ -208,7 +222,7 @@ def run(room: int) -> str:
     try:
         with open(SCRIPT, encoding="utf-8-sig") as file:
             code = compile(file.read(), SCRIPT, "exec", dont_inherit=True)
-        shown: list[Any] = []
+        shown: list[bytes] = []
         if any(name.startswith("matplotlib") for name in code.co_names):
             prepare_matplotlib(shown)
         try:
