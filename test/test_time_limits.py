@@ -41,7 +41,8 @@ def test_the_statements_of_a_message_share_one_timeout(lab):
     lab.limit(timeout="500ms")
     agent = lab.agent()
     brief = "SELECT count(*) FROM pg_am, generate_series(1, 20000);"
-    refused = refusal(agent, brief * 10_000)
+    # Few enough to be judged at once: until then only the first statement's timer runs.
+    refused = refusal(agent, brief * 500)
     assert (refused.rules, refused.problems[0]["limit"]) == ({"timeout"}, 500)
     assert "statements together" in refused.message
 
@@ -235,6 +236,7 @@ def test_a_timer_may_fire_while_the_backend_exits(lab, limit, messages):
         with Wire(lab.cluster) as wire:
             moment = time.monotonic() + 0.030 - chance.uniform(0, 0.003)
             wire.ask(messages, until=b"1ZE")
+            time.sleep(max(0, moment - time.monotonic() - 0.003))
             while time.monotonic() < moment:
                 pass
     assert lab.cluster.crashes() == []
