@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 from cluster import CHECKOUT, wait_until
-from command import COMMAND, endpoint, environment, pgguard, reason
+from command import COMMAND, endpoint, environment, pgguard, pgguard_anew, reason
 from pgguard import ModelError, OpenAIChat
 
 SCHEMA = r"""
@@ -62,7 +62,7 @@ def test_one_wide_cell_does_not_widen_the_other_rows(agent):
 
 def test_version():
     project = tomllib.loads((CHECKOUT / "python" / "pyproject.toml").read_text())["project"]
-    done = pgguard("--version")
+    done = pgguard_anew("--version")
     assert (done.returncode, done.stdout) == (0, f"pgguard {project['version']}\n")
 
 

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
+from forked import run_forked
+
 COMMAND = [sys.executable, "-m", "pgguard"]
 
 
@@ -18,11 +20,23 @@ def environment(**variables: str) -> dict[str, str]:
     return {**inherited, "no_proxy": "*", "PYTHONIOENCODING": "utf-8", **variables}
 
 
-def pgguard(*args: object, stdin: bytes = b"", **variables: str) -> subprocess.CompletedProcess[str]:
+def _completed(args: tuple[object, ...], status: int, output: bytes, errors: bytes) -> subprocess.CompletedProcess[str]:
+    assert b"Traceback" not in errors, errors.decode()
+    return subprocess.CompletedProcess([*COMMAND, *map(str, args)], status, output.decode(), errors.decode())
+
+
+def pgguard_anew(*args: object, stdin: bytes = b"", **variables: str) -> subprocess.CompletedProcess[str]:
+    """In a new interpreter."""
     command = [*COMMAND, *map(str, args)]
     done = subprocess.run(command, input=stdin, env=environment(**variables), capture_output=True, check=False)
-    assert b"Traceback" not in done.stderr, done.stderr.decode()
-    return subprocess.CompletedProcess(command, done.returncode, done.stdout.decode(), done.stderr.decode())
+    return _completed(args, done.returncode, done.stdout, done.stderr)
+
+
+def pgguard(*args: object, stdin: bytes = b"", **variables: str) -> subprocess.CompletedProcess[str]:
+    """In a fork, which is quicker, unless there are variables: Python reads some only as it starts."""
+    if variables:
+        return pgguard_anew(*args, stdin=stdin, **variables)
+    return _completed(args, *run_forked([*map(str, args)], stdin, environment()))
 
 
 # A child's peak memory starts at its parent's size, so the command needs a small parent of its own.
