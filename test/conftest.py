@@ -1,7 +1,8 @@
 """Fixtures that start clusters and remove them again."""
 
+import gc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,20 +10,32 @@ import pytest
 
 from cluster import Cluster, pg_config
 from ddl_lab import db, ddl_server  # noqa: F401 (fixtures)
-from lab import Lab
+from lab import SCRIPTS, Lab
 
 ClusterFactory = Callable[..., Cluster]
 
 
-def pytest_sessionstart() -> None:
+def pytest_sessionstart(session: pytest.Session) -> None:
     # PGHOST, PGOPTIONS and their kin describe the user's own server.
     for name in list(os.environ):
         if name.startswith("PG") and not name.startswith("PG_"):
             del os.environ[name]
     os.environ["PGCLIENTENCODING"] = "UTF8"
 
-    if not (Path(pg_config("--sharedir")) / "extension" / "guard.control").exists():
+    is_installed = (Path(pg_config("--sharedir")) / "extension" / "guard.control").exists()
+    if not is_installed and not session.config.option.collectonly:
         raise pytest.UsageError('guard is not installed where PG_CONFIG points: use "make pytest"')
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection() -> Generator[None, object, object]:
+    """What the test files import stays for good, so spare the garbage collector its walks through that."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _cluster_factory() -> Iterator[ClusterFactory]:
@@ -49,15 +62,14 @@ def cluster(start_cluster: ClusterFactory) -> Cluster:
 
 
 @pytest.fixture
-def shop(cluster: Cluster) -> Cluster:
+def shop(start_cluster: ClusterFactory) -> Cluster:
     """A cluster with the tables and the policy of shop.sql."""
-    cluster.psql(Path(__file__).with_name("shop.sql"))
-    return cluster
+    return start_cluster(loaded=[Path(__file__).with_name("shop.sql")])
 
 
 @pytest.fixture(scope="module")
 def module_lab(start_module_cluster: ClusterFactory) -> Lab:
-    return Lab(start_module_cluster(settings={"guard.roles": "llm_agent, other_agent"}))
+    return Lab(start_module_cluster(settings={"guard.roles": "llm_agent, other_agent"}, loaded=SCRIPTS))
 
 
 @pytest.fixture

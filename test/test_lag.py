@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def clock(server):
 def let_pass(server, seconds):
     """Without asking for the lag, which would be an observation."""
     start = clock(server)
+    time.sleep(seconds)
     wait_until(lambda: (clock(server) - start).total_seconds() > seconds, "time to pass")
 
 
@@ -110,8 +112,7 @@ def skewed_clock(offset):
 
 
 def start_primary(factory, settings=None, **arguments):
-    primary = factory(preload=[], settings=PRIMARY | (settings or {}), **arguments)
-    primary.psql(SHOP)
+    primary = factory(preload=[], settings=PRIMARY | (settings or {}), loaded=[SHOP], **arguments)
     primary.psql("ALTER TABLE shop.items ADD PRIMARY KEY (id)")
     return primary
 
@@ -128,8 +129,7 @@ def subscribe(subscriber, publisher, name, tables, options="", dbname="postgres"
 
 
 def start_subscriber(factory, publisher, **settings):
-    subscriber = factory(settings=REPLICA | {"max_logical_replication_workers": 6} | settings)
-    subscriber.psql(SHOP)
+    subscriber = factory(settings=REPLICA | {"max_logical_replication_workers": 6} | settings, loaded=[SHOP])
     subscriber.psql("ALTER TABLE shop.items ADD PRIMARY KEY (id); TRUNCATE shop.items, shop.orders")
     subscribe(subscriber, publisher, "shop", "shop.items, shop.orders")
     assert_served(subscriber)

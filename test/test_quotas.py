@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from cluster import wait_until
-from lab import COUNT_ITEMS, ENDLESS, Lab
+from lab import COUNT_ITEMS, ENDLESS, SCRIPTS, Lab
 from traces import rows, send, take_records
 from verdicts import attempt, refusal, value
 from wire import FLUSH, SYNC, Reply, Wire, bind, execute, parse, query
@@ -27,7 +27,7 @@ def orders(count):
 @pytest.fixture
 def lab(start_cluster):
     """A cluster for each test, since only a restart clears what has been used."""
-    return Lab(start_cluster(settings={"guard.roles": "llm_agent, other_agent"}))
+    return Lab(start_cluster(settings={"guard.roles": "llm_agent, other_agent"}, loaded=SCRIPTS))
 
 
 def usage(lab, quota="rows", actor=None, role="llm_agent"):

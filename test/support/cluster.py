@@ -51,11 +51,13 @@ def major_version() -> int:
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
     """Poll until the condition holds. The deadline only turns a hang into a failure."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > seconds:
             raise TimeoutError(f"gave up waiting for {what}")
-        time.sleep(0.02)
+        # Most polls start a backend, so a long wait makes fewer.
+        time.sleep(min(0.01 + waited / 4, 0.2))
 
 
 def free_port() -> int:
@@ -96,7 +98,23 @@ def _pristine_data() -> Path:
     atexit.register(shutil.rmtree, folder)
     options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
     run_as_server_user(program("initdb"), *options, "data", cwd=folder)
+    with (folder / "data" / "postgresql.conf").open("a") as conf:
+        conf.write("include 'test.conf'\n")
     return folder / "data"
+
+
+@functools.cache
+def _loaded_data(scripts: tuple[Path, ...], preload: tuple[str, ...]) -> Path:
+    """The data of a cluster that has run these scripts, which cost more than its start."""
+    if not scripts:
+        return _pristine_data()
+    folder = make_server_folder()
+    atexit.register(shutil.rmtree, folder)
+    with Cluster(preload) as cluster:
+        for script in scripts:
+            cluster.psql(script)
+        cluster.stop()
+        return cluster.data.rename(folder / "data")
 
 
 class Cluster:
@@ -104,6 +122,7 @@ class Cluster:
 
     It listens on a Unix socket in its own folder, and with `tcp` on a loopback port too.
     `environment` adds variables for the server and its programs.
+    It starts with what the scripts in `loaded` made, on an earlier server with the default settings.
     Leaving the context removes everything, and fails if the log shows a crash.
     """
 
@@ -114,6 +133,7 @@ class Cluster:
         tcp: bool = False,
         standby_of: Cluster | None = None,
         environment: Mapping[str, str] | None = None,
+        loaded: Sequence[Path] = (),
     ) -> None:
         self.home = make_server_folder()
         self.data = self.home / "data"
@@ -121,6 +141,7 @@ class Cluster:
         self.port = free_port() if tcp else 5432
         self.primary = standby_of
         self._environment = environment
+        self._origin = tuple(loaded), tuple(preload)
         self._connections: list[psycopg.Connection[Any]] = []
         self._settings: dict[str, object] = {
             "listen_addresses": "127.0.0.1" if tcp else "",
@@ -152,9 +173,7 @@ class Cluster:
         if self.primary:
             self.run("pg_basebackup", "-d", self.primary.dsn(), "-D", self.data, "-R", "--no-sync", "-c", "fast")
         else:
-            run_as_server_user("cp", "-a", _pristine_data(), self.data, cwd=self.home)
-            with (self.data / "postgresql.conf").open("a") as conf:
-                conf.write("include 'test.conf'\n")
+            run_as_server_user("cp", "-a", _loaded_data(*self._origin), self.data, cwd=self.home)
 
     def _remove(self) -> None:
         try:

@@ -7,6 +7,8 @@ from pathlib import Path
 from cluster import Cluster, wait_until
 from verdicts import Connection, value
 
+SCRIPTS = [Path(__file__).parent.with_name(name) for name in ("shop.sql", "lab.sql")]
+
 # The planner expects ten rounds of the recursion, so only a run-time limit can stop it.
 ENDLESS = "WITH RECURSIVE r(n) AS (SELECT 1::bigint UNION ALL SELECT n + 1 FROM r) SELECT max(n) FROM r"
 COUNT_ITEMS = "SELECT count(*) FROM shop.items"
@@ -21,12 +23,10 @@ WORKERS_ONLY = {
 
 
 class Lab:
-    """The databases of shop.sql and lab.sql, with a superuser's connection."""
+    """A cluster that has loaded SCRIPTS, with a superuser's connection."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        for name in ("shop.sql", "lab.sql"):
-            cluster.psql(Path(__file__).parent.with_name(name))
         self.dba = cluster.connect()
 
     def reset(self) -> None:
