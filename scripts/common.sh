@@ -6,6 +6,9 @@ set -euo pipefail
 CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CHECKOUT PG_CONFIG=${PG_CONFIG:-pg_config}
 
+# Container images often set this, and then each of the tests' many Python processes compiles its modules anew.
+unset PYTHONDONTWRITEBYTECODE
+
 die() {
 	echo "${0##*/}: $*" >&2
 	exit 1
@@ -88,6 +91,12 @@ lock_cached() {
 	flock 9
 }
 
+# Usage: create_conda_prefix FOLDER PACKAGE... Calls take turns, since they share micromamba's cache.
+create_conda_prefix() {
+	flock "$(command -v micromamba)" \
+		micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
 # Usage: get_from_conda_forge NAME PACKAGE... Sets CACHED to that folder in GUARD_CACHE, which then has these packages.
 get_from_conda_forge() {
 	lock_cached "$1"
@@ -97,7 +106,7 @@ get_from_conda_forge() {
 Put it on PATH: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
 		echo "Installing $* in $CACHED" >&2
 		rm -rf "$CACHED"
-		micromamba create --quiet --yes --prefix "$CACHED" --override-channels --channel conda-forge "$@" >&2
+		create_conda_prefix "$CACHED" "$@"
 		echo "$*" > "$CACHED/guard-packages"
 	fi
 }

@@ -1,7 +1,7 @@
 # Targets for trying guard out and working on it. Each gets the tools it needs,
 # and none writes to the installation that PG_CONFIG names.
 
-DEVELOPER_TARGETS = setup venv demo regress pytest lint format
+DEVELOPER_TARGETS = setup test-tools venv demo regress pytest lint format
 .PHONY: $(DEVELOPER_TARGETS) installcheck
 
 export PG_CONFIG
@@ -9,13 +9,18 @@ export PG_CONFIG
 PYTEST = build/venv/bin/python -m pytest
 STAGED_PYTEST = scripts/with-stage $(PYTEST)
 
+# uv takes seconds where pip takes minutes.
+MAKE_VENV = scripts/make-venv build/uv-venv scripts/uv-requirements.txt && UV=build/uv-venv/bin/uv scripts/make-venv
+
 setup:
 	@scripts/install-packages server
 
-venv:
+test-tools:
 	@scripts/install-packages server python
 	@scripts/install-packages test
-	@scripts/make-venv build/venv test/requirements.txt
+
+venv: test-tools
+	@$(MAKE_VENV) build/venv test/requirements.txt
 
 demo: setup
 	@scripts/with-stage scripts/demo
@@ -30,7 +35,7 @@ pytest: venv
 
 lint format:
 	@scripts/install-packages server python lint
-	@scripts/make-venv build/lint-venv test/requirements.txt scripts/lint-requirements.txt
+	@$(MAKE_VENV) build/lint-venv test/requirements.txt scripts/lint-requirements.txt
 	@scripts/$@
 
 -include scripts/test.mk

@@ -3,7 +3,7 @@
 SOAK_TARGETS = soak-sqlsmith soak-flat-memory soak-memory-limit soak-changing-policy \
 	soak-chaos soak-memory-sweep soak-growth
 RELIABILITY_TARGETS = test-reliability test-assertions sanitize soak soak-nesting soak-masks $(SOAK_TARGETS) \
-	reliability-tools
+	reliability-tools build-sanitize build-assertions
 DEVELOPER_TARGETS += $(RELIABILITY_TARGETS)
 .PHONY: $(RELIABILITY_TARGETS)
 
@@ -18,6 +18,12 @@ sanitize: venv
 
 test-assertions: venv
 	@scripts/test-assertions $(REGRESS)
+
+build-sanitize: setup
+	@scripts/sanitize --build-only
+
+build-assertions:
+	@pg_config=$$(scripts/get-postgres-with-assertions) && PG_CONFIG=$$pg_config scripts/with-stage true
 
 # The same tests at full size. GUARD_SEED picks other random statements.
 soak: soak-nesting soak-masks $(SOAK_TARGETS)

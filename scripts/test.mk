@@ -2,8 +2,9 @@
 
 MAJORS = 14 15 16 17 18
 OWN_MAJOR = $(shell '$(PG_CONFIG)' --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')
+OTHER_MAJORS = $(filter-out $(OWN_MAJOR),$(MAJORS))
 
-MAJOR_TARGETS = $(foreach kind,test regress pytest,$(addprefix $(kind)-,$(MAJORS)))
+MAJOR_TARGETS = $(foreach kind,build test regress pytest,$(addprefix $(kind)-,$(MAJORS)))
 SUITE_TARGETS = test test-all test-pytest test-frameworks test-oldest test-pgvector test-pg-upgrade all-venv \
 	crewai-venv oldest-venv $(MAJOR_TARGETS)
 DEVELOPER_TARGETS += $(SUITE_TARGETS)
@@ -18,27 +19,38 @@ on_major = pg_config=$$(scripts/get-postgres $(1)) && PG_CONFIG=$$pg_config scri
 # $(with_runtimes) COMMAND runs it with the pinned Node.js and Go first on PATH.
 with_runtimes = runtimes=$$(scripts/get-runtimes) && PATH=$$runtimes:$$PATH
 
-test: venv
-	@$(MAKE) $(EACH_PART) regress test-pytest
+# One part builds guard while the other makes the virtual environment.
+test: test-tools
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 regress test-pytest
+
+# The tests leave the cores idle much of the time, so the builds that later parts need are made meanwhile.
+# A part waits for its build, or makes it itself, and so reports one that fails. pg_upgrade starts from 15.
+BUILDS_AHEAD = $(addprefix build-,$(OTHER_MAJORS) 15 fault-points sanitize assertions)
 
 # What "make test" leaves out: frameworks, other runtimes and other major versions.
 test-all: all-venv
-	@$(MAKE) $(EACH_PART) test-frameworks test-oldest $(addprefix test-,$(filter-out $(OWN_MAJOR),$(MAJORS))) \
-		test-pgvector test-pg-upgrade test-packages test-fault-points test-assertions test-reliability
+	@scripts/install-packages assertions
+	@scripts/in-idle-time $(MAKE) $(EACH_PART) $(BUILDS_AHEAD) > build/builds-ahead.log 2>&1 & \
+	$(MAKE) $(EACH_PART) test-frameworks test-oldest test-packages $(addprefix test-,$(OTHER_MAJORS)) \
+		test-pgvector test-pg-upgrade test-fault-points test-reliability test-assertions; \
+	status=$$?; wait; exit $$status
 
-# The tests of one file share a cluster, and spend much of their time waiting for it.
-FILES_AT_ONCE = --numprocesses=3 --dist=loadfile
+# The tests of one file share a cluster, and spend much of their time waiting for it. See test/support/schedule.py.
+FILES_AT_ONCE = --numprocesses=6 --dist=loadfile -p schedule
 
-test-pytest: venv
+# Leaves the bytecode that every worker would otherwise compile for itself. The real run reports any error.
+build/collected: | venv
+	@env -u PYTHONDONTWRITEBYTECODE $(PYTEST) --collect-only > $@ 2>&1 || true
+
+test-pytest: venv build/collected
 	@$(STAGED_PYTEST) $(FILES_AT_ONCE) --quiet $(PYTEST_ARGS)
 
 all-venv: venv
 	@scripts/install-packages test-all
-	@scripts/make-venv build/all-venv test/requirements.txt test/heavy/requirements.txt
+	@$(MAKE_VENV) build/all-venv test/requirements.txt test/heavy/requirements.txt
 
-# pip takes minutes over crewai's 120 packages.
 crewai-venv oldest-venv: %-venv: all-venv
-	@UV=build/all-venv/bin/uv scripts/make-venv build/$@ test/heavy/$*-requirements.txt
+	@$(MAKE_VENV) build/$@ test/heavy/$*-requirements.txt
 
 build/node/installed: test/heavy/package.json test/heavy/package-lock.json | all-venv
 	@mkdir -p $(@D)
@@ -54,7 +66,7 @@ build/go/installed: test/heavy/go.mod test/heavy/go.sum
 
 test-frameworks: all-venv crewai-venv build/node/installed build/go/installed
 	@echo '==== Frameworks, PostGIS and Prometheus'
-	@$(with_runtimes) scripts/with-stage build/all-venv/bin/python -m pytest test/heavy \
+	@$(with_runtimes) scripts/with-stage build/all-venv/bin/python -m pytest --numprocesses=2 --dist=loadfile test/heavy \
 		$(patsubst %,--ignore=test/heavy/test_%.py,packages pgvector upgrade) $(PYTEST_ARGS)
 
 test-oldest: oldest-venv
@@ -64,6 +76,9 @@ test-oldest: oldest-venv
 	@MCP_SERVER_PYTHON='$(abspath build/oldest-venv/bin/python)' $(STAGED_PYTEST) --quiet test/python/test_mcp.py \
 		$(PYTEST_ARGS)
 
+$(addprefix build-,$(MAJORS)): build-%: setup
+	@$(call on_major,$*) true
+
 $(addprefix test-,$(MAJORS)): test-%: regress-% pytest-%
 
 $(addprefix regress-,$(MAJORS)): regress-%: setup
@@ -72,12 +87,12 @@ $(addprefix regress-,$(MAJORS)): regress-%: setup
 
 # psql's catalog queries differ in each major. Replication, masks and habits are tried on the oldest and the newest.
 MAJOR_TESTS = test/test_clients.py::test_psql_describes
-pytest-$(firstword $(MAJORS)) pytest-$(lastword $(MAJORS)): MAJOR_TESTS += test/test_replicas.py test/test_lag.py \
-	test/test_logical_replica.py test/test_masks.py test/test_masks_property.py test/test_habits.py test/test_type_advice.py \
-	test/test_reference_advice.py
+pytest-$(firstword $(MAJORS)) pytest-$(lastword $(MAJORS)): MAJOR_TESTS += $(FILES_AT_ONCE) test/test_replicas.py \
+	test/test_lag.py test/test_logical_replica.py test/test_masks.py test/test_masks_property.py test/test_habits.py \
+	test/test_type_advice.py test/test_reference_advice.py
 
 $(addprefix pytest-,$(MAJORS)): pytest-%: venv
-	@$(call on_major,$*) $(PYTEST) $(FILES_AT_ONCE) --quiet $(MAJOR_TESTS) $(PYTEST_ARGS)
+	@$(call on_major,$*) $(PYTEST) --quiet $(MAJOR_TESTS) $(PYTEST_ARGS)
 
 # Debian 12 has no pgvector, so get-postgres installs it beside this major.
 test-pgvector: venv
