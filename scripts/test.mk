@@ -5,8 +5,8 @@ OWN_MAJOR = $(shell '$(PG_CONFIG)' --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')
 OTHER_MAJORS = $(filter-out $(OWN_MAJOR),$(MAJORS))
 
 MAJOR_TARGETS = $(foreach kind,build test regress pytest,$(addprefix $(kind)-,$(MAJORS)))
-SUITE_TARGETS = test test-all test-pytest test-frameworks test-oldest test-pgvector test-pg-upgrade all-venv \
-	crewai-venv oldest-venv $(MAJOR_TARGETS)
+SUITE_TARGETS = test test-all test-pytest test-slow test-frameworks test-oldest test-pgvector test-pg-upgrade \
+	all-venv crewai-venv oldest-venv $(MAJOR_TARGETS)
 DEVELOPER_TARGETS += $(SUITE_TARGETS)
 .PHONY: $(SUITE_TARGETS)
 
@@ -27,11 +27,11 @@ test: test-tools
 # A part waits for its build, or makes it itself, and so reports one that fails. pg_upgrade starts from 15.
 BUILDS_AHEAD = $(addprefix build-,$(OTHER_MAJORS) 15 fault-points sanitize assertions)
 
-# What "make test" leaves out: frameworks, other runtimes and other major versions.
+# What "make test" leaves out: slow tests, frameworks, other runtimes and other major versions.
 test-all: all-venv
 	@scripts/install-packages assertions
 	@scripts/in-idle-time $(MAKE) $(EACH_PART) $(BUILDS_AHEAD) > build/builds-ahead.log 2>&1 & \
-	$(MAKE) $(EACH_PART) test-frameworks test-oldest test-packages $(addprefix test-,$(OTHER_MAJORS)) \
+	$(MAKE) $(EACH_PART) test-slow test-frameworks test-oldest test-packages $(addprefix test-,$(OTHER_MAJORS)) \
 		test-pgvector test-pg-upgrade test-fault-points test-reliability test-assertions; \
 	status=$$?; wait; exit $$status
 
@@ -43,7 +43,11 @@ build/collected: | venv
 	@env -u PYTHONDONTWRITEBYTECODE $(PYTEST) --collect-only > $@ 2>&1 || true
 
 test-pytest: venv build/collected
-	@$(STAGED_PYTEST) $(FILES_AT_ONCE) --quiet $(PYTEST_ARGS)
+	@$(STAGED_PYTEST) $(FILES_AT_ONCE) --quiet -m 'not slow' $(PYTEST_ARGS)
+
+test-slow: venv build/collected
+	@echo '==== Slow tests'
+	@$(STAGED_PYTEST) $(FILES_AT_ONCE) --quiet -m slow $(PYTEST_ARGS)
 
 all-venv: venv
 	@scripts/install-packages test-all

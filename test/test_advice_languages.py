@@ -53,6 +53,7 @@ def polyglot(start_module_cluster):
 
 
 @pytest.mark.parametrize("locale", LOCALES)
+@pytest.mark.slow
 def test_advice_does_not_depend_on_the_language(polyglot, locale):
     english = errors_in(polyglot, "C")
     translated = errors_in(polyglot, locale)

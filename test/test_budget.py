@@ -151,6 +151,7 @@ def test_simultaneous_failures_are_each_counted(lab, request_id):
         assert sorted(pool.map(fail, agents)) == list(range(1, 11))
 
 
+@pytest.mark.slow
 def test_a_flood_of_ids_fails_no_query(shop):
     shop.reload({"guard.log": "none", "log_min_messages": "fatal"})
     agent = shop.connect("llm_agent")

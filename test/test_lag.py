@@ -15,6 +15,8 @@ from pooler import transaction_pooler
 from traces import take_records
 from verdicts import refusal, value
 
+pytestmark = pytest.mark.slow
+
 SHOP = Path(__file__).with_name("shop.sql")
 ITEMS = "SELECT count(*) FROM shop.items"
 WRITE = "INSERT INTO shop.items SELECT max(id) + 1 FROM shop.items"

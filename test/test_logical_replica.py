@@ -10,6 +10,8 @@ from cluster import CHECKOUT, major_version, program, wait_until
 from recipes import code_blocks
 from verdicts import refusal, value
 
+pytestmark = pytest.mark.slow
+
 HAS_COLUMN_LISTS = major_version() >= 15
 needs_column_lists = pytest.mark.skipif(not HAS_COLUMN_LISTS, reason="column lists are new in PostgreSQL 15")
 

@@ -31,6 +31,7 @@ jobs:
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
+      - run: make test-slow
       - run: make demo
       - run: make test-packages
 

@@ -127,6 +127,7 @@ def line(query, **fields):
     return trace_logs.line(query=query, **fields)
 
 
+@pytest.mark.slow
 def test_a_large_log_with_cut_texts_and_strangers(server, tmp_path):
     file = tmp_path / "log"
     lines = [line(f"SELECT name FROM towns WHERE name = '{n}' LIMIT 1") for n in range(6000)]

@@ -189,6 +189,7 @@ def growing_logs(tmp_path_factory):
 
 
 @pytest.mark.parametrize("form", [[], ["--json"], ["--html", "-"]])
+@pytest.mark.slow
 def test_flat_memory(growing_logs, form):
     (_, small), (_, large) = (measured("trace", each, *form) for each in growing_logs)
     assert large - small < 8e6

@@ -149,6 +149,7 @@ def test_an_application_name_cannot_begin_a_record(server, tmp_path, name, text)
 
 @pytest.mark.skipif(not server_translates(), reason="this PostgreSQL has no translations")
 @pytest.mark.parametrize("locale", LOCALES)
+@pytest.mark.slow
 def test_other_languages(start_cluster, tmp_path, locale):
     settings = {"lc_messages": locale, "log_statement": "all"}
     cluster = start_shop(start_cluster, settings=settings, environment=environment_with(locale))

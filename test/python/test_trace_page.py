@@ -18,6 +18,8 @@ from recipes import load_pix
 from trace_logs import line, write_log
 from traces import rows
 
+pytestmark = pytest.mark.slow
+
 GOOD, BAD = "SELECT name FROM analytics.customers_v LIMIT 1", "SELECT name FROM customers"
 DEAR = "SELECT sum(amount) FROM analytics.pix_transactions"
 REQUESTS = [

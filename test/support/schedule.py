@@ -10,7 +10,11 @@ from xdist.scheduler import LoadFileScheduling  # type: ignore[import-untyped]
 LONG_FILES = {
     "test_lag.py": 3,
     "test_doctor.py": 1,
+    "test_trace_command.py": 1,
+    "test_code_spreadsheets.py": 1,
+    "test_policy_plan.py": 1,
     "test_quotas.py": 1,
+    "test_mcp.py": 1,
     "test_logical_replica.py": 1,
     "test_masks_property.py": 1,
     "test_time_limits.py": 1,
