@@ -97,7 +97,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         WHERE relpersistence <> 't' AND (relkind IN ('r', 'p', 'v', 'm', 'f') OR relkind = 'S' AND oid NOT IN (
             SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype IN ('a', 'i')))
         UNION ALL
-        SELECT proowner, 'ROUTINE ' || oid::regprocedure FROM pg_proc
+        SELECT proowner, 'ROUTINE ' || oid::regprocedure FROM pg_proc WHERE proowner <> 10  -- naming each built-in is slow
         UNION ALL
         SELECT nspowner, 'SCHEMA ' || quote_ident(nspname) FROM pg_namespace
         UNION ALL

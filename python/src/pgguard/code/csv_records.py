@@ -141,7 +141,8 @@ class Records:
         """The separator after the first `width` cells of each of these records."""
         if not len(rows):
             return rows
-        places = self.starts[rows[0]] + np.flatnonzero(self._is_separator[self.starts[rows[0]] : self.ends[rows[-1]]])
+        start = int(self.starts[rows[0]])
+        places: Positions = start + np.flatnonzero(self._is_separator[start : self.ends[rows[-1]]])
         return places[np.searchsorted(places, self.starts[rows]) + width - 1]
 
     def _find_quotes(self) -> Positions:
