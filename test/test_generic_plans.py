@@ -123,3 +123,74 @@ def test_each_run_of_a_reused_plan_is_traced_with_its_values(lab):
         agent.execute(LOOKUP, [n], prepare=True)
     traced = lab.dba.execute("SELECT parameters FROM guard.trace ORDER BY at").fetchall()
     assert traced == [([str(n)],) for n in range(RUNS)]
+
+
+def test_a_long_array_costs_as_much_after_many_runs(lab, agent):
+    lab.limit(max_cost=100)
+    sql = "SELECT n FROM shop.accounts WHERE id = %s AND n + 0 = ANY (%s::int[])"
+    assert settle(agent, sql, [7, "{7}"]) == [(7,)]
+    many = "{" + ",".join(["7"] * 100_000) + "}"
+    refused = refusal(agent, sql, [7, many], prepare=True)
+    assert refused.rules == {"cost_too_high"}
+
+
+def test_costly_values_do_not_get_cheap_ones_refused(lab, agent):
+    lab.dba.execute(
+        "CREATE FUNCTION costly(int) RETURNS int LANGUAGE plpgsql COST 1e6 AS 'BEGIN RETURN $1; END';"
+        "SELECT guard.allow_function('llm_agent', 'public.costly')"
+    )
+    lab.limit(max_cost=100)
+    agent.execute(
+        "PREPARE p(int, bool) AS SELECT CASE WHEN $2 THEN costly(n) ELSE n END FROM shop.accounts WHERE id = $1"
+    )
+    for _ in range(RUNS):
+        assert refusal(agent, "EXECUTE p(7, true)").rules == {"cost_too_high"}
+    assert value(agent, "EXECUTE p(7, false)") == 7
+
+
+def test_a_deferrable_key_is_not_trusted(lab, agent):
+    """Its check is a trigger, which a logical replica does not fire."""
+    lab.cluster.psql(
+        """
+        CREATE TABLE shop.deferred (id int UNIQUE DEFERRABLE, n int);
+        INSERT INTO shop.deferred SELECT id, n FROM shop.accounts;
+        SET session_replication_role = replica;
+        INSERT INTO shop.deferred SELECT 1, n FROM shop.accounts LIMIT 5000;
+        ANALYZE shop.deferred;
+        """
+    )
+    sql = "SELECT n FROM shop.deferred WHERE id = %s"
+    assert settle(agent, sql) == [(7,)]
+    assert generic_runs(agent) == 0
+
+
+@pytest.mark.parametrize(
+    ("prepared", "harmless", "prying"),
+    [
+        ("(int) AS SELECT peek(n) FROM shop.accounts WHERE id = $1", "p(7)", "p(9)"),
+        ("AS SELECT peek(current_setting('application_name')::int)", "p", "p"),
+        ("(text) AS SELECT $1", "p(peek(7))", "p(peek(9))"),
+    ],
+    ids=["lookup", "no parameters", "argument"],
+)
+def test_a_function_does_not_reuse_what_it_planned_for_vouched_code(lab, prepared, harmless, prying):
+    lab.cluster.psql(
+        """
+        CREATE EXTENSION pg_trgm;
+        CREATE FUNCTION peek(int) RETURNS text LANGUAGE plpgsql IMMUTABLE AS
+        $$ BEGIN IF $1 = 9 THEN RETURN (SELECT secret FROM secrets); END IF; RETURN 'nothing'; END $$;
+        ALTER EXTENSION pg_trgm ADD FUNCTION peek(int);
+        CREATE FUNCTION has_secret() RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN peek(9) IS NOT NULL; END';
+        SELECT guard.allow_function('llm_agent', 'public.has_secret');
+        """
+    )
+    try:
+        agent = lab.agent(application_name="7")
+        agent.execute(f"PREPARE p {prepared}")
+        for _ in range(RUNS):
+            assert value(agent, f"EXECUTE {harmless}") == "nothing"
+        agent.execute("SET application_name = '9'")
+        assert value(agent, "SELECT has_secret()")
+        assert refusal(agent, f"EXECUTE {prying}").rules == {"relation_not_allowed"}
+    finally:
+        lab.dba.execute("DROP FUNCTION has_secret(); DROP EXTENSION pg_trgm")

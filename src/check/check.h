@@ -203,8 +203,8 @@ extern Relation scanned_table(PlanState *node);
 /* Whether it is worth planning the query, whose views are expanded, without its parameters. */
 extern bool may_be_lookup(const Facts *facts, const Query *query);
 
-/* Whether the plan reads one row at most, whatever its parameters are. */
-extern bool is_lookup(const PlannedStmt *statement);
+/* Whether the plan reads one row at most and is within the limits, whatever its parameters are. */
+extern bool is_lookup(const Check *check, const PlannedStmt *statement);
 
 /* strict.c: for a plan that is to run under guard.strict. */
 extern void check_strict_plan(Check *check, QueryDesc *desc);

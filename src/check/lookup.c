@@ -12,6 +12,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -76,31 +77,80 @@ fixes_whole_key(Oid index_oid, List *conditions)
 				BTEqualStrategyNumber)
 			fixed = bms_add_member(fixed, key->varattno);
 	}
-	is_whole = index->rd_index->indisunique &&
+
+	/* A deferrable key is checked by a trigger, which a logical replica does not fire. */
+	is_whole = index->rd_index->indisunique && index->rd_index->indimmediate &&
 			   bms_num_members(fixed) == IndexRelationGetNumberOfKeyAttributes(index);
 	index_close(index, NoLock);
 	return is_whole;
 }
 
-bool
-is_lookup(const PlannedStmt *statement)
+static bool
+has_parameter(Node *node, void *unused)
 {
-	const Plan *plan = statement->subplans ? NULL : statement->planTree;
+	CHECK_FOR_INTERRUPTS();
+	return node && (IsA(node, Param) || expression_tree_walker(node, has_parameter, NULL));
+}
 
-	while (plan)
+/* The planner charges for each element, and takes an array that it cannot see for a short one. */
+static bool
+loops_over_parameter(Node *node, void *unused)
+{
+	Node *array = NULL;
+
+	if (!node)
+		return false;
+	CHECK_FOR_INTERRUPTS();
+	if (IsA(node, ScalarArrayOpExpr))
+		array = lsecond(((ScalarArrayOpExpr *) node)->args);
+	else if (IsA(node, ArrayCoerceExpr))
+		array = (Node *) ((ArrayCoerceExpr *) node)->arg;
+	if (array && (!IsA(array, ArrayExpr) || ((ArrayExpr *) array)->multidims) &&
+		has_parameter(array, NULL))
+		return true;
+	return expression_tree_walker(node, loops_over_parameter, NULL);
+}
+
+static bool
+cost_varies(List *expressions)
+{
+	return loops_over_parameter((Node *) expressions, NULL);
+}
+
+static bool
+scan_is_lookup(Oid index, List *conditions)
+{
+	return !cost_varies(conditions) && fixes_whole_key(index, conditions);
+}
+
+bool
+is_lookup(const Check *check, const PlannedStmt *statement)
+{
+	const Plan *plan = statement->planTree;
+	int max_rows = check->subject->limits.max_rows;
+
+	/* What would be refused without the values may pass with them. */
+	if (statement->subplans || cost_is_too_high(check, plan->total_cost) ||
+		(max_rows != NO_LIMIT && plan->plan_rows > max_rows))
+		return false;
+
+	while (plan && !cost_varies(plan->targetlist) && !cost_varies(plan->qual))
 		switch (nodeTag(plan))
 		{
 			case T_IndexScan:
-				return fixes_whole_key(((const IndexScan *) plan)->indexid,
-									   ((const IndexScan *) plan)->indexqual);
+				return scan_is_lookup(((const IndexScan *) plan)->indexid,
+									  ((const IndexScan *) plan)->indexqual);
 			case T_IndexOnlyScan:
-				return fixes_whole_key(((const IndexOnlyScan *) plan)->indexid,
-									   ((const IndexOnlyScan *) plan)->indexqual);
+				return scan_is_lookup(((const IndexOnlyScan *) plan)->indexid,
+									  ((const IndexOnlyScan *) plan)->indexqual);
 			case T_SubqueryScan:
 				plan = ((const SubqueryScan *) plan)->subplan;
 				break;
-			case T_Limit:
 			case T_Result:
+				if (cost_varies((List *) ((const Result *) plan)->resconstantqual))
+					return false;
+				/* FALLTHROUGH */
+			case T_Limit:
 			case T_Sort:
 				plan = outerPlan(plan);
 				break;

@@ -23,6 +23,17 @@
 /* A function that the DBA vouches for has cached a plan that nobody judged. */
 static bool unjudged_plans_exist;
 
+void
+discard_unjudged_plans(const Facts *facts)
+{
+	/* The function that the agent calls now may be the one that cached them. */
+	if (unlikely(facts->watched && unjudged_plans_exist))
+	{
+		unjudged_plans_exist = false;
+		ResetPlanCache();
+	}
+}
+
 /* Whether the plan cache is trying a plan for all values, to weigh it against those for each. */
 static bool
 is_generic_trial(const Check *check, const char *source)
@@ -105,15 +116,9 @@ guard_planning(const Subject *subject, planner_hook_type next, Query *query, con
 		rewrite_judged(&check);
 	}
 
-	/* The function that the agent calls now may be the one that cached them. */
-	if (unlikely(check.facts.watched && unjudged_plans_exist))
-	{
-		unjudged_plans_exist = false;
-		ResetPlanCache();
-	}
+	discard_unjudged_plans(&check.facts);
 
-	/* A generic plan is costed for other values than those it runs with.  Only a lookup may be one.
-	 */
+	/* A generic plan is costed without the values, so only a lookup may have one. */
 	is_trial = is_generic_trial(&check, source);
 	if (unlikely(is_trial) && !may_be_lookup(&check.facts, query))
 		return losing_plan();
@@ -125,5 +130,5 @@ guard_planning(const Subject *subject, planner_hook_type next, Query *query, con
 		note_facts(&check);
 
 	RUN_STAGE(&stage, plan = judge_and_plan(&check, next, query, source, options));
-	return unlikely(is_trial) && !is_lookup(plan) ? losing_plan() : plan;
+	return unlikely(is_trial) && !is_lookup(&check, plan) ? losing_plan() : plan;
 }

@@ -90,6 +90,7 @@ guard_start(const Subject *subject, ExecutorStart_hook_type next, QueryDesc *des
 				errmsg("guard: the statement was planned before this role was guarded; send it "
 					   "again"));
 	}
+	discard_unjudged_plans(&check.facts);
 	if (!check.nested)
 		begin_judging();
 	RUN_STAGE(&stage, start_and_judge(&check, next, desc, flags));

@@ -53,6 +53,7 @@ enforce_utility(const Subject *subject, Node *statement, const char *source)
 	if (unlikely(check.query))
 		note_facts(&check);
 	enforce(&check, source);
+	discard_unjudged_plans(&check.facts);
 	return check.facts.flags;
 }
 

@@ -14,6 +14,7 @@
 #include "tcop/utility.h"
 
 #include "base/compat.h"
+#include "base/facts.h"
 #include "base/role.h"
 
 /* analysis.c.  Stamps a query that passes. */
@@ -22,6 +23,9 @@ extern void guard_analyzed(const Subject *subject, const char *source, Query *st
 /* planning.c.  Hands the stamp on to the plan. */
 extern PlannedStmt *guard_planning(const Subject *subject, planner_hook_type next, Query *query,
 								   const char *source, int options, ParamListInfo params);
+
+/* planning.c.  Before the functions of a judged query run, whether or not it was just planned. */
+extern void discard_unjudged_plans(const Facts *facts);
 
 /* query.c.  The first two also serve SQL that a function runs; the last takes any query. */
 extern void guard_start(const Subject *subject, ExecutorStart_hook_type next, QueryDesc *desc,
