@@ -1,0 +1,58 @@
+"""The log's line is JSON with the record's values, whatever the text and whatever came before it."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+
+import psycopg
+import pytest
+
+from lab import COUNT_ITEMS
+
+EVERY_ASCII = "".join(map(chr, range(1, 128))).replace("'", "")
+
+
+def lines_since(cluster, start, codec="utf8"):
+    lines = cluster.log_file.read_bytes()[start:].decode(codec).split("\n")
+    return [json.loads(line.partition("LOG:  guard: ")[2]) for line in lines if "LOG:  guard: {" in line]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "codec", "word"), [("UTF8", "utf8", "😀é"), ("LATIN1", "latin1", "ÿé"), ("EUC_JP", "euc_jp", "表能")]
+)
+def test_texts_of_every_length_about_the_buffers(lab, encoding, codec, word):
+    lab.dba.execute(f"CREATE DATABASE {codec} ENCODING '{encoding}' TEMPLATE template0")
+    agent, start = lab.cluster.connect("llm_agent", codec), lab.cluster.log_position()
+    lengths = [*range(500, 1100), 50_000, 0, *range(7700, 8200, 7), 1]
+    sent = [f"SELECT length('{text}{'x' * length}')" for text in (word, word + EVERY_ASCII) for length in lengths]
+    for sql in sent:
+        with suppress(psycopg.ProgrammingError):
+            agent.execute(sql)
+    assert [line["query"] for line in lines_since(lab.cluster, start, codec)] == sent
+
+
+def test_the_figures_are_those_of_the_trace(lab):
+    lab.dba.execute("SELECT guard.reset_trace()")
+    agent, start = lab.agent(), lab.cluster.log_position()
+    for sql in [COUNT_ITEMS, "TABLE secrets", "SELECT pg_sleep(0.02)", "TABLE shop.orders LIMIT 7"] * 60:
+        with suppress(psycopg.ProgrammingError):
+            agent.execute(sql)
+    names = ["pid", "rows", "bytes", "limit_reached", "duration_ms", "verdict", "rules", "relations"]
+    traced = lab.dba.execute(f"SELECT at, cost, {', '.join(names)} FROM guard.trace ORDER BY at").fetchall()
+    assert len(traced) == 240
+    for line, (at, cost, *others) in zip(lines_since(lab.cluster, start), traced, strict=True):
+        assert datetime.fromisoformat(line["at"].replace("Z", "+00:00")) == at
+        assert line["cost"] == pytest.approx(cost, abs=0.0051)
+        assert [line[name] for name in names] == others
+
+
+@pytest.mark.parametrize("padding", [0, 50_000])
+def test_a_first_statement_that_runs_out_of_memory_gets_its_line(lab, padding):
+    lab.limit(max_memory="32MB", max_cost=-1, timeout="1min")
+    agent, start = lab.agent(), lab.cluster.log_position()
+    sql = f"SELECT cardinality(array_agg(repeat('x', 100) || a.id)) FROM shop.orders a, shop.orders b{' ' * padding}"
+    for _ in range(2):
+        with pytest.raises(psycopg.Error, match="memory"):
+            agent.execute(sql)
+        agent.execute(COUNT_ITEMS)
+    assert [line["query"].strip() for line in lines_since(lab.cluster, start)] == [sql.strip(), COUNT_ITEMS] * 2
