@@ -6,6 +6,6 @@ DEVELOPER_TARGETS += bench
 bench:
 	@scripts/install-packages server python
 	@scripts/install-packages test bench
-	@scripts/make-venv build/speed-venv test/requirements.txt bench/speed/requirements.txt
+	@$(MAKE_VENV) build/speed-venv test/requirements.txt bench/speed/requirements.txt
 	@PYTHONPATH=test/support:bench scripts/with-stage build/speed-venv/bin/python -u -m speed \
 		$(if $(CORPORA),--corpora '$(CORPORA)') $(BENCH_ARGS)

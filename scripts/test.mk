@@ -93,7 +93,7 @@ $(addprefix regress-,$(MAJORS)): regress-%: setup
 MAJOR_TESTS = test/test_clients.py::test_psql_describes
 pytest-$(firstword $(MAJORS)) pytest-$(lastword $(MAJORS)): MAJOR_TESTS += $(FILES_AT_ONCE) test/test_replicas.py \
 	test/test_lag.py test/test_logical_replica.py test/test_masks.py test/test_masks_property.py test/test_habits.py \
-	test/test_type_advice.py test/test_reference_advice.py test/test_generic_plans.py
+	test/test_type_advice.py test/test_reference_advice.py test/test_generic_plans.py test/test_generic_plans_elsewhere.py
 
 $(addprefix pytest-,$(MAJORS)): pytest-%: venv
 	@$(call on_major,$*) $(PYTEST) --quiet $(MAJOR_TESTS) $(PYTEST_ARGS)

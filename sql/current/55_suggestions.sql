@@ -126,7 +126,8 @@ BEGIN ATOMIC
     )
     SELECT role, refusals, last_seen,
            format('ALTER ROLE %I IN DATABASE %I SET guard.max_cost = %s;', role, current_database(), ceiling),
-           format('%s queries finished within half of guard.timeout. They cost up to %s and took up to %s ms.%s',
+           format(CASE quick WHEN 1 THEN '%s query finished within half of guard.timeout. It cost %s and took %s ms.%s'
+                  ELSE '%s queries finished within half of guard.timeout. They cost up to %s and took up to %s ms.%s' END,
                   quick, ceil(dearest), ceil(longest), ' A slow one cost ' || ceil(slow) || '.')
     FROM seen s,
          LATERAL (SELECT min(cost) AS slow FROM record r WHERE r.role = s.role AND is_slow AND cost > dearest) dearer,

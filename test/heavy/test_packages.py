@@ -116,6 +116,7 @@ def test_debian_package_installs(bare_stage, tmp_path):
 
     run("dpkg-deb", "--extract", package, bare_stage)
     shipped = bare_stage / f"usr/share/doc/{server}-guard"
+    assert (shipped / "CHANGELOG.md").read_text() == (CHECKOUT / "CHANGELOG.md").read_text()
     for folder in ("monitoring", "policies", "replica"):
         assert {file.name for file in (shipped / folder).iterdir()} == {
             file.name for file in (CHECKOUT / folder).iterdir()
