@@ -3,7 +3,7 @@
 import pytest
 
 from cluster import major_version
-from lab import Lab
+from lab import SCRIPTS, Lab
 from verdicts import refusal, value
 
 RUNS = 8
@@ -20,7 +20,8 @@ def module_lab(start_module_cluster):
         "auto_explain.log_min_duration": 0,
         "auto_explain.log_nested_statements": "on",
     }
-    lab = Lab(start_module_cluster(preload=["auto_explain", "guard", "pg_stat_statements"], settings=settings))
+    preload = ["auto_explain", "guard", "pg_stat_statements"]
+    lab = Lab(start_module_cluster(preload=preload, settings=settings, loaded=SCRIPTS))
     lab.cluster.psql(
         """
         CREATE TABLE shop.accounts (id int PRIMARY KEY, shop int, n int);
