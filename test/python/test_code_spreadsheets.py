@@ -181,6 +181,18 @@ def test_the_extras_packages_run_without_a_warning(sales, script, files):
     assert (sorted(outcome.files), outcome.stderr) == (files, "")
 
 
+def test_a_chart_that_was_shown_is_not_saved_blank(sales):
+    assistant = Assistant([sales], policy=Policy.charts())
+
+    def run(script):
+        return assistant.run(f"import matplotlib.pyplot as plt\nplt.plot([1, 5])\n{script}")
+
+    files = run("plt.savefig('before.png'); plt.show(); plt.savefig('after.png'); plt.savefig('again.png')").files
+    assert files["before.png"] == files["after.png"] == files["again.png"]
+    assert run("plt.show(); result = plt.gca()").files == run("result = plt.gca()").files
+    assert "call savefig() before show()" in run("plt.show(); plt.tight_layout(); plt.savefig('c.png')").text
+
+
 CHART = "import matplotlib.pyplot as plt\nplt.bar(['a'], [1])\nplt.savefig('c.png')"
 
 

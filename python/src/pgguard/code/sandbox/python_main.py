@@ -170,11 +170,28 @@ def prepare_matplotlib(shown: list[bytes]) -> None:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     from matplotlib import pyplot
 
+    last_shown = None
+
     def show(*_: object, **__: object) -> None:
-        shown.extend(pictures_of(map(pyplot.figure, pyplot.get_fignums())))
+        nonlocal last_shown
+        if pyplot.get_fignums():
+            last_shown = pyplot.gcf()
+        if not has_saved_a_picture():
+            shown.extend(pictures_of(map(pyplot.figure, pyplot.get_fignums())))
         pyplot.close("all")
 
-    pyplot.show = show
+    def savefig(*arguments: Any, **keywords: Any) -> None:
+        """Many scripts show a chart and then save it, which would give a blank picture."""
+        figure = last_shown if last_shown and not pyplot.get_fignums() else pyplot.gcf()
+        if last_shown not in (None, figure) and not figure.axes:
+            raise RuntimeError("the figure is empty, as show() closed the last one; call savefig() before show()")
+        figure.savefig(*arguments, **keywords)
+
+    pyplot.show, pyplot.savefig = show, savefig
+
+
+def has_saved_a_picture() -> bool:
+    return any(name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files)
 
 
 def pictures_of(figures: Iterable[Any]) -> list[bytes]:
@@ -189,12 +206,13 @@ def save_charts(names: dict[str, Any], shown: list[bytes]) -> None:
     """A chart that the script only showed, or left as its result, would be lost."""
     figures = []
     if is_a(names.get("result"), "matplotlib.artist", "Artist"):
-        figures, shown, names["result"] = [names["result"].figure], [], None
+        figure, names["result"] = names["result"].figure, None
+        # After show(), gcf() and gca() give a new and empty figure.
+        if not shown or any(axes.has_data() for axes in figure.axes):
+            figures, shown = [figure], []
     elif pyplot := sys.modules.get("matplotlib.pyplot"):
         figures = [*map(pyplot.figure, pyplot.get_fignums())]
-    if (shown or figures) and not any(
-        name.lower().endswith(PICTURES) for _, _, files in os.walk("/out") for name in files
-    ):
+    if (shown or figures) and not has_saved_a_picture():
         for number, picture in enumerate([*shown, *pictures_of(figures)], 1):
             with open(f"/out/chart{number if number > 1 else ''}.png", "wb") as file:
                 file.write(picture)
