@@ -51,6 +51,16 @@ SELECT pg_temp.misjudged('filter_required', 'SELECT FROM shop.visits v WHERE %s'
     'seen_on NOT IN (SELECT placed_on FROM shop.orders)', 'seen_on = (SELECT max(seen_on + 0) FROM shop.visits)',
     'NOT EXISTS (SELECT WHERE seen_on = current_date)', 'EXISTS (SELECT count(*) WHERE v.seen_on = current_date)');
 
+-- A plain comparison with a constant vouches only for its own column, in its own reference.
+SELECT pg_temp.misjudged('ok', 'SELECT FROM shop.visits WHERE %s',
+    $$id = 1 AND (id > 0 AND seen_on >= '2025-01-01')$$, $$seen_on < 'infinity' AND seen_on > '2025-01-01'$$);
+SELECT pg_temp.misjudged('filter_required', '%s',
+    $$SELECT FROM shop.visits WHERE id = 1 AND seen_on <> '2025-01-01'$$,
+    $$SELECT FROM shop.visits WHERE seen_on = '2025-01-01' OR id = 1$$,
+    $$SELECT FROM shop.visits a, shop.visits b WHERE a.seen_on = '2025-01-01'$$,
+    $$SELECT (SELECT count(*) FROM shop.visits) FROM shop.visits WHERE seen_on = '2025-01-01'$$,
+    $$WITH whole AS (TABLE shop.visits) SELECT FROM shop.visits WHERE seen_on = '2025-01-01'$$);
+
 -- date_trunc() is as good as the column, unless its unit can undo that.
 SELECT pg_temp.misjudged('ok', 'SELECT FROM shop.visits WHERE %s',
     $$date_trunc('month', seen_on) = '2025-05-01'$$, $$now() - interval '1 day' < date_trunc('week', seen_on::timestamp)$$,

@@ -34,8 +34,8 @@ filter_from_outside(const Output *output)
 		gate_feed(((Cell *) lfirst(cell))->gate, below_outer_joins(lfirst(cell), NULL, bounds));
 }
 
-List *
-missing_filters(Query *query, FilterColumns filter_columns, void *arg)
+static pg_noinline List *
+walk_for_missing(Query *query, FilterColumns filter_columns, void *arg)
 {
 	Walk walk = {filter_columns, arg};
 	List *missing = NIL;
@@ -58,4 +58,13 @@ missing_filters(Query *query, FilterColumns filter_columns, void *arg)
 		if (!(gate_bounds(((RequiredFilter *) lfirst(cell))->gate) & BOUND_EITHER))
 			missing = lappend(missing, lfirst(cell));
 	return missing;
+}
+
+List *
+missing_filters(Query *query, FilterColumns filter_columns, void *arg)
+{
+	if (!is_plainly_filtered(query, filter_columns, arg))
+		return walk_for_missing(query, filter_columns, arg);
+	Assert(walk_for_missing(query, filter_columns, arg) == NIL);
+	return NIL;
 }

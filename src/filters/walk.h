@@ -13,6 +13,7 @@
  *		comparison.c	what one operator claims
  *		values.c		what columns are compared with
  *		extremes.c		the SELECT that needs no filter
+ *		plain.c			the SELECT that needs no walk
  *
  * These files call each other as a query's parts nest, so they share this header.
  * Their functions allocate in the current memory context and free nothing, and
@@ -199,6 +200,11 @@ extern void waive_for_extremes(Level *level, int first_required);
 
 /* MAY_BE_LOWEST for the server's min(), MAY_BE_HIGHEST for its max(), and otherwise 0. */
 extern Traits extreme_taken_by(const Aggref *call);
+
+/* plain.c */
+
+/* True only if the walk would find no filter missing.  False says nothing. */
+extern bool is_plainly_filtered(const Query *query, FilterColumns filter_columns, void *arg);
 
 /* values.c */
 
