@@ -14,21 +14,19 @@
 void
 append_json_integer(StringInfo json, int64 value)
 {
-	char digits[MAXINT8LEN + 1];
-
-	append_bytes(json, digits, pg_lltoa(value, digits));
+	json->len += pg_lltoa(value, room_for(json, MAXINT8LEN));
 }
 
 void
-append_json_decimals(StringInfo json, int value, int digits)
+append_json_decimals(StringInfo json, uint32 value, int digits)
 {
-	char text[] = ".000000";
+	char *text = room_for(json, digits + 1);
 
-	Assert(value >= 0 && digits < sizeof(text) - 1);
+	text[0] = '.';
 	text[digits + 1] = '\0';
 	for (int i = digits; i > 0; i--, value /= 10)
-		text[i] += value % 10;
-	append_bytes(json, text, digits + 1);
+		text[i] = (char) ('0' + value % 10);
+	json->len += digits + 1;
 }
 
 void
@@ -45,7 +43,7 @@ append_json_figure(StringInfo json, double value)
 		int64 hundredths = llrint(value * 100);
 
 		append_json_integer(json, hundredths / 100);
-		append_json_decimals(json, (int) (hundredths % 100), 2);
+		append_json_decimals(json, hundredths % 100, 2);
 	}
 }
 
@@ -60,20 +58,27 @@ void
 append_json_text(StringInfo json, const char *text)
 {
 	static const bool is_special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
-	int length = 0;
+	size_t length = 0;
+	char *quoted;
 
-	while (text && !is_special[(unsigned char) text[length]])
-		length++;
 	if (!text)
-		append_literal(json, "null");
-	else if (text[length])
-		escape_json(json, text);
-	else
 	{
-		append_literal(json, "\"");
-		append_bytes(json, text, length);
-		append_literal(json, "\"");
+		append_literal(json, "null");
+		return;
 	}
+#pragma GCC unroll 8
+	while (!is_special[(unsigned char) text[length]])
+		length++;
+	if (text[length])
+	{
+		escape_json(json, text);
+		return;
+	}
+	quoted = room_for(json, (int) length + 2);
+	quoted[0] = '"';
+	memcpy(quoted + 1, text, length);
+	memcpy(quoted + 1 + length, "\"", 2);
+	json->len += (int) length + 2;
 }
 
 void

@@ -11,13 +11,20 @@
 #include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
+/* The end of the text, with room for so many bytes and a zero. */
+static pg_attribute_always_inline char *
+room_for(StringInfo json, int length)
+{
+	if (unlikely(length >= json->maxlen - json->len))
+		enlargeStringInfo(json, length);
+	return json->data + json->len;
+}
+
 /* The text must end in a zero byte. */
 static pg_attribute_always_inline void
 append_bytes(StringInfo json, const char *text, int length)
 {
-	if (unlikely(length >= json->maxlen - json->len))
-		enlargeStringInfo(json, length);
-	memcpy(json->data + json->len, text, length + 1);
+	memcpy(room_for(json, length), text, length + 1);
 	json->len += length;
 }
 
@@ -30,8 +37,8 @@ append_literal(StringInfo json, const char *text)
 
 extern void append_json_integer(StringInfo json, int64 value);
 
-/* A point and so many digits, at most six. */
-extern void append_json_decimals(StringInfo json, int value, int digits);
+/* A point and so many digits. */
+extern void append_json_decimals(StringInfo json, uint32 value, int digits);
 
 /* With two decimals unless it is whole, and null if it is negative. */
 extern void append_json_figure(StringInfo json, double value);

@@ -6,7 +6,6 @@
 
 #include "common/string.h"
 #include "mb/pg_wchar.h"
-#include "utils/json.h"
 
 #include "base/json.h"
 #include "base/refusal.h"
@@ -138,7 +137,7 @@ append_text_field(StringInfo json, const char *name, const char *value)
 	if (!value)
 		return;
 	appendStringInfo(json, ", \"%s\": ", name);
-	escape_json(json, value);
+	append_json_text(json, value);
 }
 
 void

@@ -73,7 +73,7 @@ extern List *check_execute_arguments(Check *check, ExecuteStmt *statement, const
 
 /* One check sees one version of the policy, whatever commits meanwhile. */
 extern Policy *policy_of(Check *check);
-extern RelationAccess check_relation(Check *check, Oid relid, int location);
+extern RelationAccess check_relation(Check *check, const RelationVerdict *verdict, int location);
 extern FunctionAccess check_function(Check *check, Oid function, int location);
 
 /* A function that the query does not name, but that the server will find from a type. */

@@ -69,10 +69,10 @@ forbid_relation(Check *check, Policy *policy, const RelationVerdict *verdict, in
 }
 
 RelationAccess
-check_relation(Check *check, Oid relid, int location)
+check_relation(Check *check, const RelationVerdict *verdict, int location)
 {
 	Policy *policy = policy_of(check);
-	const RelationVerdict *verdict = relation_verdict(policy, relid);
+	Oid relid = verdict->relid;
 
 	if (list_length(check->facts.relations) < MAX_PROBLEMS)
 		check->facts.relations = list_append_unique_oid(check->facts.relations, relid);

@@ -143,7 +143,7 @@ visit_relation(Query *query, int source, Oid relid, Walk *walk)
 		check->policy = NULL;
 		verdict = relation_verdict(policy_of(check), relid);
 	}
-	walk->seen |= check_relation(check, relid, -1) == RELATION_CATALOG ? SAW_CATALOG : SAW_DATA;
+	walk->seen |= check_relation(check, verdict, -1) == RELATION_CATALOG ? SAW_CATALOG : SAW_DATA;
 	if (verdict->access == RELATION_FORBIDDEN)
 		return;
 	walk->needs_filters |= verdict->filter_columns != NIL;

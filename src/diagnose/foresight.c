@@ -28,9 +28,10 @@
 static void
 note_relation(Mistake *mistake, Check *check, const Source *source)
 {
+	const RelationVerdict *verdict = relation_verdict(policy_of(check), source->relid);
 	int problems_before = list_length(check->problems);
 
-	if (check_relation(check, source->relid, source->location) != RELATION_FORBIDDEN &&
+	if (check_relation(check, verdict, source->location) != RELATION_FORBIDDEN &&
 		list_length(check->problems) == problems_before &&
 		list_length(mistake->relations) < MAX_NAMES_EXAMINED)
 		mistake->relations = list_append_unique_oid(mistake->relations, source->relid);

@@ -24,18 +24,22 @@ is_fast_path_call(void)
 		   MyBackendType == B_BACKEND;
 }
 
+static pg_noinline void
+judge_fast_path_call(Oid function)
+{
+	Check check = {.subject = current_subject()};
+
+	forbid_statement(&check, "a fast-path function call", -1);
+	check_function(&check, function, -1);
+	check_availability(&check);
+	enforce(&check, NULL);
+}
+
 static void
 guard_object_access(ObjectAccessType access, Oid catalog, Oid object, int sub_id, void *arg)
 {
 	if (access == OAT_FUNCTION_EXECUTE && unlikely(is_fast_path_call()) && current_subject())
-	{
-		Check check = {.subject = current_subject()};
-
-		forbid_statement(&check, "a fast-path function call", -1);
-		check_function(&check, object, -1);
-		check_availability(&check);
-		enforce(&check, NULL);
-	}
+		judge_fast_path_call(object);
 	if (previous_hook)
 		previous_hook(access, catalog, object, sub_id, arg);
 }

@@ -19,13 +19,10 @@ leave(int code, Datum arg)
 	note_apply_exit(code == 0);
 }
 
-static void
-follow_transaction(XactEvent event, void *arg)
+static pg_noinline void
+follow_apply_worker(XactEvent event)
 {
 	static bool started;
-
-	if (likely(!MyLogicalRepWorker) || OidIsValid(MyLogicalRepWorker->relid))
-		return;
 
 	/* A parallel worker that aborts and lives on only follows the publisher's rollback. */
 	if (event == XACT_EVENT_ABORT && (proc_exit_inprogress || !IS_PARALLEL_APPLY_WORKER()))
@@ -43,6 +40,13 @@ follow_transaction(XactEvent event, void *arg)
 	}
 	else if ((event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) && started)
 		note_apply_commit();
+}
+
+static void
+follow_transaction(XactEvent event, void *arg)
+{
+	if (unlikely(MyLogicalRepWorker) && !OidIsValid(MyLogicalRepWorker->relid))
+		follow_apply_worker(event);
 }
 
 void

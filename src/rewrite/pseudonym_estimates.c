@@ -47,7 +47,7 @@ describe_operand(RelOptInfo *relation, Node *operand)
 	relation->indexlist = lappend(relation->indexlist, index);
 }
 
-void
+pg_noinline void
 describe_pseudonyms(PlannerInfo *root, RelOptInfo *relation)
 {
 	int class = -1;

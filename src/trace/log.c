@@ -52,6 +52,7 @@ static void
 append_time(StringInfo json, TimestampTz time)
 {
 	static char text[MAXDATELEN + 1];
+	static int length;
 	static TimestampTz second = -1;
 
 	if (second != time / USECS_PER_SEC)
@@ -62,9 +63,10 @@ append_time(StringInfo json, TimestampTz time)
 		second = time / USECS_PER_SEC;
 		(void) timestamp2tm(time, NULL, &parts, &fraction, NULL, NULL);
 		EncodeDateTime(&parts, 0, false, 0, NULL, USE_XSD_DATES, text);
+		length = (int) strlen(text);
 	}
-	append_literal(json, text);
-	append_json_decimals(json, (int) (time % USECS_PER_SEC), 6);
+	append_bytes(json, text, length);
+	append_json_decimals(json, time % USECS_PER_SEC, 6);
 }
 
 /* An empty buffer.  One of ordinary size is kept, which saves a call of malloc() for each line. */
@@ -84,22 +86,52 @@ line_buffer(void)
 	return &line;
 }
 
+/* These fields are the same in all of a backend's records, so they are spelled only once. */
+static void
+append_connection(StringInfo json, const Record *record)
+{
+	static const char *fields;
+	static int length;
+	int start = json->len;
+
+	if (likely(fields))
+	{
+		append_bytes(json, fields, length);
+		return;
+	}
+	append_text(json, ", \"database\": ", record->texts[TEXT_DATABASE]);
+	append_literal(json, ", \"pid\": ");
+	append_json_integer(json, record->figures.pid);
+	append_text(json, ", \"client_addr\": ", record->texts[TEXT_CLIENT_ADDR]);
+	length = json->len - start;
+	fields = MemoryContextStrdup(TopMemoryContext, json->data + start);
+}
+
+/* A statement that never ran has no rows, and no bytes. */
+static pg_attribute_always_inline void
+append_count(StringInfo json, const char *key, int64 count, const Figures *figures)
+{
+	append_literal(json, key);
+	if (figures->rows < 0)
+		append_literal(json, "null");
+	else
+		append_json_integer(json, count);
+}
+
 static void
 append_figures(StringInfo json, const Figures *figures)
 {
 	append_literal(json, ", \"cost\": ");
 	append_json_figure(json, figures->cost);
-	append_literal(json, ", \"rows\": ");
-	append_json_figure(json, (double) figures->rows);
+	append_count(json, ", \"rows\": ", figures->rows, figures);
 	if (figures->limit_reached)
 		append_literal(json, ", \"limit_reached\": true");
 	else
 		append_literal(json, ", \"limit_reached\": false");
 	append_literal(json, ", \"duration_ms\": ");
 	append_json_integer(json, figures->duration_us / 1000);
-	append_json_decimals(json, (int) (figures->duration_us % 1000), 3);
-	append_literal(json, ", \"bytes\": ");
-	append_json_figure(json, figures->rows < 0 ? -1 : (double) figures->bytes);
+	append_json_decimals(json, figures->duration_us % 1000, 3);
+	append_count(json, ", \"bytes\": ", figures->bytes, figures);
 }
 
 void
@@ -112,10 +144,7 @@ log_record(const Record *record)
 	append_literal(json, "guard: {\"at\": \"");
 	append_time(json, figures->at);
 	append_text(json, "Z\", \"role\": ", texts[TEXT_ROLE]);
-	append_text(json, ", \"database\": ", texts[TEXT_DATABASE]);
-	append_literal(json, ", \"pid\": ");
-	append_json_integer(json, figures->pid);
-	append_text(json, ", \"client_addr\": ", texts[TEXT_CLIENT_ADDR]);
+	append_connection(json, record);
 	append_text(json, ", \"application_name\": ", texts[TEXT_APPLICATION_NAME]);
 	append_name(json, ", \"actor\": ", texts[TEXT_ACTOR]);
 	append_name(json, ", \"request_id\": ", texts[TEXT_REQUEST_ID]);
