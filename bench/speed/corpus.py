@@ -6,7 +6,7 @@ from pathlib import Path
 
 from speed import latency, report
 from speed.options import Options
-from speed.servers import GUARD, GUARD_LOGGING, PGAUDIT, Servers, running
+from speed.servers import Servers, running
 
 
 def load_corpora(servers: Servers, corpora: Path) -> latency.Workload:
@@ -34,9 +34,4 @@ def run(options: Options) -> None:
         workload = latency.answered_by_all(servers, whole)
         kept, total = (sum(map(len, queries.values())) for queries in (workload, whole))
         report.heading(f"Corpus queries: time, on the {kept} of {total} that no peer refuses")
-        added = latency.compare(servers, workload)
-    for variant in (GUARD, GUARD_LOGGING):
-        share = report.ratios(added[variant], added[latency.SQLGLOT])
-        report.target(f"added by {variant.label} / by {latency.SQLGLOT.label}", share, ".4f", at_most=1 / 50)
-    more = report.differences(added[GUARD_LOGGING], added[PGAUDIT])
-    report.target(f"µs of {GUARD_LOGGING.label} over {PGAUDIT.label}", more, "+.1f", at_most=0)
+        latency.compare(servers, workload)

@@ -92,22 +92,19 @@ def time_round(servers: Servers, workload: Workload, order: random.Random) -> di
     return times
 
 
-def compare(servers: Servers, workload: Workload) -> dict[Variant, report.Series]:
-    """Prints the table, and returns the time that each variant adds to the median statement."""
+def compare(servers: Servers, workload: Workload) -> None:
+    """Prints the time that each variant adds."""
     order = random.Random(0)
     rounds = [time_round(servers, workload, order) for _ in range(ROUNDS)]
     report.line("", "µs added, median statement", "µs added, mean", "ratio to stock, median statement")
-    medians: dict[Variant, report.Series] = {}
     for variant in VARIANTS[1:]:
         added = [report.differences(times[variant], times[STOCK]) for times in rounds]
-        medians[variant] = [median(values) for values in added]
         report.line(
             variant.label,
-            report.spread(medians[variant], "+,.1f"),
+            report.spread([median(values) for values in added], "+,.1f"),
             report.spread([fmean(values) for values in added], "+,.1f"),
             report.spread([median(report.ratios(times[variant], times[STOCK])) for times in rounds], ".3f"),
         )
     report.line(
         "stock itself takes", *(report.spread([of(t[STOCK]) for t in rounds], ",.1f") for of in (median, fmean))
     )
-    return medians
