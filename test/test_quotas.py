@@ -547,7 +547,8 @@ def test_suggested_quotas_let_the_audited_work_pass(lab):
         "size": "ALTER ROLE llm_agent SET guard.quota_size = '7813kB';",
         "refusals": "ALTER ROLE llm_agent SET guard.quota_refusals = '12';",
     }
-    assert proposed["rows"]["advice"].startswith("In its busiest 01:00:00 it used 4000. The trace covers only 00:0")
+    advice = proposed["rows"]["advice"]
+    assert advice.startswith("In its busiest window of 01:00:00 it used 4000. The trace covers only 00:0")
 
     lab.cluster.psql("".join(row["sql"] for row in proposed.values()))
     lab.limit(mode="enforce")
@@ -561,7 +562,7 @@ def test_a_suggestion_gives_room_to_an_actor_that_has_used_up_its_share(lab):
     assert [passes(ana, orders(1000)) for _ in range(3)] == [True, True, False]
     (row,) = rows(lab.dba, "SELECT * FROM guard.suggestions WHERE object = 'guard.quota_rows'")
     assert row["sql"] == "ALTER ROLE llm_agent SET guard.quota_rows = '20000';"
-    assert row["advice"].startswith("In one 01:00:00 an actor used 2500, and each may have 25% of the quota.")
+    assert row["advice"].startswith("In one window of 01:00:00 an actor used 2500, and each may have 25% of the quota.")
 
 
 def test_suggestions_go_by_the_busiest_window(lab):

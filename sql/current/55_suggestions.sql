@@ -183,8 +183,8 @@ BEGIN ATOMIC
            (SELECT count(*) FROM record JOIN member m USING (role) WHERE m.listed = proposal.listed AND setting = ANY (objects)),
            last_seen,
            guard.sql_to_set(to_regrole(quote_ident(listed)), setting, amount || unit),
-           format(CASE WHEN share = 100 THEN 'In its busiest %s it used %s%s.'
-                       ELSE 'In one %s an actor used %s%s, and each may have %s%% of the quota.' END,
+           format(CASE WHEN share = 100 THEN 'In its busiest window of %s it used %s%s.'
+                       ELSE 'In one window of %s an actor used %s%s, and each may have %s%% of the quota.' END,
                   period, ceil(coalesce(used, 0)), coalesce(nullif(' ' || unit, ' '), ''), share)
                || CASE WHEN length < period THEN format(' The trace covers only %s of that period, so allow for more.',
                                                         date_trunc('second', length)) ELSE '' END

@@ -320,6 +320,6 @@ def test_shipped_policies_on_a_new_database(start_cluster, preload):
 def test_wrong_servers_and_files(server, start_cluster):
     assert "needs the primary" in reason(plan(start_cluster(standby_of=server), OPEN))
     assert "superuser" in reason(pgguard("policy", "plan", "-", "--dsn", server.dsn("llm_agent"), stdin=b"SELECT"))
-    assert "No such file" in reason(pgguard("policy", "plan", "missing.sql"))
+    assert "pgguard: missing.sql: No such file" in reason(pgguard("policy", "plan", "missing.sql"))
     assert "is empty" in reason(plan(server, "\n"))
     assert "drops the guard extension" in reason(plan(server, "DROP EXTENSION guard"))

@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         return PIPE_CLOSED
     except OSError as error:
-        note(f"pgguard: {error}")
+        note(f"pgguard: {error.filename}: {error.strerror}" if error.filename else f"pgguard: {error}")
         _discard_output()
         return CANNOT_RUN
 
