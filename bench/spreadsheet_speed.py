@@ -16,6 +16,15 @@ from pgguard.code import Assistant, CodeResult
 
 MB = 2**20
 CITIES = ["São Paulo", "Belém", "Natal", "Recife", "Porto Alegre"]
+HEADERS = {
+    "sales": "id,at,city,customer,units,price",
+    "brazilian": "id;dia;cidade;qtd;valor",
+    "money": "id;dia;cidade;qtd;valor",
+    "distinct": "id,at,city,customer,units,price",
+    "numbers": "a,b,c,d,e,f",
+    "floats": "a,b,c,d,e,f",
+    "survey": ",".join(f"q{number}" for number in range(100)),
+}
 
 
 def brazilian(amount: float) -> str:
@@ -24,14 +33,16 @@ def brazilian(amount: float) -> str:
 
 def lines_of(kind: str) -> Iterator[str]:
     chance = random.Random(1)
-    yield {"numbers": "a,b,c,d,e,f", "brazilian": "id;dia;cidade;qtd;valor", "money": "id;dia;cidade;qtd;valor"}.get(
-        kind, "id,at,city,customer,units,price"
-    )
+    yield HEADERS[kind]
     for row in range(1, 10**9):
         at = datetime(2023, 1, 1) + timedelta(seconds=chance.randrange(60_000_000))
         city, units, price = chance.choice(CITIES), chance.randrange(1, 50), chance.randrange(1, 10**6) / 100
         if kind == "numbers":
             yield ",".join(f"{chance.uniform(-1000, 1000):.2f}" for _ in range(6))
+        elif kind == "floats":
+            yield ",".join(str(chance.gauss(0, 1)) for _ in range(6))
+        elif kind == "survey":
+            yield ",".join(chance.choices("12345", k=100))
         elif kind == "sales":
             yield f"{row},{at.date()},{city},customer {chance.randrange(20_000)},{units},{price:.2f}"
         elif kind == "distinct":
@@ -58,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=30)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("kinds", nargs="*", default=["sales", "brazilian", "numbers", "money", "distinct"])
+    parser.add_argument("kinds", nargs="*", default=[*HEADERS])
     options = parser.parse_args()
     print(f"Medians of {options.rounds} alternating pairs on {options.megabytes} MB, in seconds.")
     print(f"{'':12}{'read_csv':>9}{'inspect':>9}{'ratio':>7}{'a script':>10}")

@@ -54,7 +54,6 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("id,price,n | 1,2.5,10 | 2,3.5,20 | Total,3,30", 30),
         ("zone,shop,n | N,a,10 | N,b,20 | N,Subtotal,30 | S,c,5 | S,Subtotal,5 | ,Total,35", 35),
         ("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,d,8 | S,,13 | ,,44", 44),
-        ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
         ("shop,n | North total,30 | a,10 | b,20 | South total,12 | c,5 | d,7", 42),
         (
             "s,n | a,1 | b,2 | Total x,3 | c,4 | d,5 | Total y,9 | Total 1,12"
@@ -69,19 +68,14 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
             500.25,
         ),
         ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
-        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
         ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
         ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
         ("shop,n | A,10 | B,20 | C,45 | Total,75 | Média,25 | Max,45", 75),
         ("day,n | 2024-01-15,10 | 2024-01-16,20 | Average,15", 30),
         ("what,n | Saldo em conta,100 | a,-30 | b,5 | Saldo em conta,75", -25),
+        ("day,what,n,saldo | 31/12/23,SALDO ANTERIOR,0,100 | 15/01/24,a,-30,70 | 16/01/24,b,5,75", -25),
         ("sex,n | Total,5 | Total,5 | Total,7", 17),
         ("shop,n,m | a,1,1.0e308 | b,5,1.0e308 | c,2,1.0e308", 8),
-        ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
-        (
-            "a,n | World,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | Other,100 | Asia,300.25 | CN,200.25 | JP,100",
-            1000.5,
-        ),
         ("day,n | Shop 1, | 2024-01-15,10 | 2024-01-16,4 | ,14 | Shop 2, | 2024-01-17,5 | 2024-01-18,6 | ,11", 25),
         ("Sum of n,Column Labels,, | Row Labels,2023,2024,n | N,30,1,31 | S,5,7,12 | Grand Total,35,8,43", 43),
         ("shop,m,n | N,30,30 | a,10,10 | b,20,20 | S,,7 | c,,7 | W,5,9 | d,5,9 | Grand Total,35,46", 46),
@@ -178,9 +172,49 @@ def test_subtotals_of_one_row_get_a_note(text):
     assert "could be a total (--skip-row leaves a row out), line 3:" in inspect(lines("shop,n | " + text)).notes[0]
 
 
-def test_subtotals_beside_rows_in_no_group_get_a_note():
-    text = lines("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134 | Other,47 | Online,62")
-    assert "could be a total (--skip-row leaves a row out), line 4: 'North,315', line 7:" in inspect(text).notes[0]
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
+        ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134 | Other,47 | Online,62", 558),
+        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
+        ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
+        ("a,n | All,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | US,100 | Asia,300.25 | CN,200.25 | JP,100", 1000.5),
+        ("a,n | a,-110.25 | b,31.6 | Q1,-78.65 | c,51.1 | d,-3.07 | Q2,48.03 | e,7", -23.62),
+        ("uf,n | Acre,830018 | Bahia,14141626 | Brasil,23766601 | Ceará,8794957", 23766601),
+        ("sex,year,n | F,2020,1204 | F,2021,1211 | M,2020,1097 | M,2021,1144 | T,2020,2301 | T,2021,2355", 4656),
+        ("zone,n | Norte,12.3 | Sul,45.6 | Leste,7.8 | Brasil,65.8", 65.7),
+    ],
+)
+def test_rows_that_only_add_up_others_need_an_option(text, total):
+    """They could as well be payments of the invoices above them."""
+    with pytest.raises(UnreadableCsv, match="may be data or a total"):
+        read(lines(text))
+    assert read(lines(text), doubtful_rows="skip")["n"].sum() == pytest.approx(total)
+    assert len(read(lines(text), doubtful_rows="keep")) == text.count(" | ")
+
+
+def test_small_answers_that_add_up_by_chance_are_not_left_out():
+    text = lines("name,age,mark,children | a,45,1,0 | b,37,2,1 | c,66,3,1 | d,22,4,1 | e,54,1,1 | f,49,5,0")
+    assert len(read(text)) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("day,what,n | 2024-03-04,Pix,-120 | 2024-03-15,Salário,4200.1 | 2024-03-31,Saldo em conta,5080.1", 4),
+        ("day,what,n | 2024-03-01,Previous Statement Balance,1000 | 2024-03-04,Fuel,-120 | 2024-03-15,Pay,42", 2),
+        ("shop,item,n | Natal,A,120 | Belém,B,340 | Natal,Total do mês,500", 4),
+        ("month,n | Jan,1204 | Feb,3401 | Mar,752 | Q1,5357 | Apr,3100", 5),
+        ("name,n | Ana,7.5 | Bia,8.5 | Caio,5 | Média da turma,7 | Outro,1.8", 5),
+        ("name,n | Ann,120 | Ann,340 | Ann Average,230 | Bob,51", 4),
+        ("land,n | World,98120 | China,50210 | US,30115 | Germany,9001", 2),
+        ("sector,n | Farming,752 | Industry,3401 | of which: mining,2100 | Services,1204", 4),
+        ("shop,n | a,3 | b,9 | c,4 | Brasil,41 | d,7 | e,8 | f,10", 5),
+    ],
+)
+def test_a_row_with_one_sign_of_a_total_gets_a_note(text, line):
+    assert f"could be a total (--skip-row leaves a row out), line {line}:" in inspect(lines(text)).notes[0]
 
 
 def test_a_file_that_is_read_in_parts_gives_the_same(monkeypatch):
@@ -247,6 +281,7 @@ def test_spellings_of_money(cells, values):
         "a,n | x,1.500 | y,800",
         "a,n | 2.5,R$ 1.500",
         "a,n | x,2.5 | y,2.50",
+        "a;n | x;R$ 15.50 | y;R$ 1.500",
         "a;n | x;1.500 | y;2.300 | Total;3.800",
     ],
 )
@@ -268,6 +303,11 @@ def test_long_questions_keep_their_ends():
     price, staff = read(f"{question} [Price],{question} [Staff]\n4,5\n")
     assert price.endswith("[Price]")
     assert staff.endswith("[Staff]")
+
+
+@pytest.mark.parametrize("name", ["Price per item", "Account total", "Valor da conta"])
+def test_an_amount_is_no_code_for_a_word_in_its_name(name):
+    assert read(lines(f"a,{name} | x,10 | y,2.50"))[name].sum() == 12.5
 
 
 def test_a_column_can_be_told_to_stay_text():
@@ -315,6 +355,14 @@ def test_equal_text_has_one_form():
         ("a,n | x,R$ 2 mil | y,R$ 3 mil", "stays text"),
         ("a,n | x,31/02/2024 | y,15/03/2024", "stays text, as '31/02/2024'"),
         ("a,n | x,2024-01 | y,2024-02", "stays text"),
+        ("a,n | x,2024/03/13 10:01:02 PM GMT-3 | y,2024/03/14 9:01:02 AM GMT-3", "stays text"),
+        ("a;n | x;sexta-feira, 15 de março de 2024 | y;Friday, March 15, 2024", "stays text"),
+        ("Item,n | 1.9,3 | 1.10,4 | 1.11,9", "'1.10' on line 3 would lose its last 0"),
+        ("app version,n | 1,3 | 1.0,4 | 2.1,9", "'1.0' on line 3 would lose its last 0"),
+        ("a,n | 250.0,3 | 250.00,4 | 401.9,1", "read '250.0' and '250.00' as one number"),
+        ("a,n | Luz,120.5 | Água,80 | Despesa total do mês,210.4 | Gás,7", "could be a total"),
+        ("Ana,- | Bia,20 | Caio,35", "took for the header what may be data"),
+        ("a,n,mark | x,1.234,4.5 | y,987,3.8", "read '1.234' on line 2 with the decimal mark '.'"),
         ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
         ("a,n | x,24-01-15 | y,24-01-16", "last two digits of the date '24-01-1"),
         ("a,n | x,$5 | y,€5", "has another unit"),

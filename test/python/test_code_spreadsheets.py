@@ -81,11 +81,26 @@ def test_hidden_rows_count_and_get_a_note(tmp_path):
     assert "hidden or filtered out" in assistant.notes[0]
 
 
-def test_a_number_saved_as_text_is_not_read_like_the_real_ones(tmp_path):
-    path = workbook(tmp_path / "v.xlsx", S=[["a", "b"], [2.5, "1.500"]])
-    with pytest.raises(UnreadableCsv, match=r"sheet 'S': line 2: '1\.500'.*--decimal"):
+def test_merged_rows_and_mixed_currencies_get_a_note(tmp_path):
+    path = workbook(tmp_path / "v.xlsx", S=[["Title"], ["zone", "a", "b"], ["N", 1, 2], [None, 5, 9], ["S", 3, 4]])
+    book = openpyxl.load_workbook(path)
+    for cells in "A1:C1", "A3:A4":
+        book["S"].merge_cells(cells)
+    for cell, sign in {"B3": '"R$"', "B4": "[$R$-416]", "C3": '"R$"', "C4": "[$US$-409]"}.items():
+        book["S"][cell].number_format = f"{sign} #,##0.00"
+    book.save(path)
+    assert [note.partition(": ")[2] for note in Assistant([path]).notes[:2]] == [
+        "a merged cell such as A3:A4 has its value only in its first row",
+        "column C shows amounts in ['R$', 'US$'], which are read as plain numbers",
+    ]
+
+
+@pytest.mark.parametrize("rows", [[[2.5, "1.500"]], [["x", "R$ 1.500"], ["y", 2.5]]])
+def test_a_number_saved_as_text_is_not_read_like_the_real_ones(tmp_path, rows):
+    path = workbook(tmp_path / "v.xlsx", S=[["a", "b"], *rows])
+    with pytest.raises(UnreadableCsv, match=r"sheet 'S': line 2: '(R\$ )?1\.500'.*--decimal"):
         Assistant([path])
-    assert evaluate(Assistant([path], decimal=","), "df.iloc[0].tolist()") == [2.5, 1500]
+    assert evaluate(Assistant([path], decimal=","), "df.select_dtypes('number').sum().sum()") == 1502.5
 
 
 def test_sheets_are_chosen(tmp_path):
@@ -96,6 +111,11 @@ def test_sheets_are_chosen(tmp_path):
         Assistant([path], sheet="Feb")
     assert evaluate(Assistant([path], sheet="março"), "df.n[0]") == 2
     assert evaluate(Assistant([path], sheet=["Jan", "Março"]), "[df_jan.n[0], df_marco.n[0]]") == [1, 2]
+
+
+def test_a_csv_file_has_no_sheet(sales):
+    with pytest.raises(UnreadableCsv, match="--sheet: none of the files is a workbook"):
+        Assistant([sales], sheet="Jan")
 
 
 def test_a_formula_needs_its_saved_result(tmp_path):
@@ -128,7 +148,7 @@ def test_an_unreadable_or_oversized_workbook_is_refused(tmp_path):
     rewrite(workbook(path, S=SALES), sheet, lambda xml: xml.replace(b"</row>", b"<c/>" * MB + b"</row>", 1))
     with pytest.raises(UnreadableCsv, match=r"unpacked workbook has .* the limit is 1 MB"):
         Assistant([path], policy=Policy(limits=Limits(input=MB)))
-    with pytest.raises(UnreadableCsv, match="needed more than 100 MB of memory"):
+    with pytest.raises(UnreadableCsv, match=r"needed more than 100 MB of memory; raise limits\.memory"):
         Assistant([path], policy=Policy(limits=Limits(memory=100 * MB)))
 
 
@@ -170,6 +190,7 @@ def test_the_shipped_policy_is_the_built_in_one():
         ("plt.plot(df.n); plt.show(); plt.clf()", ["chart.png"]),
         ("plt.rcParams['font.family'] = 'Arial'; plt.plot(df.n)", ["chart.png"]),
         ("result = df.plot()", ["chart.png"]),
+        ("axes = df.hist(); plt.title('\\U0001f4c8'); result = {'axes': axes, 'n': 1}", ["chart.png"]),
         ("from scipy import optimize, stats; result = stats.linregress([1, 2, 3], [2, 4, 7]).slope", []),
         ("from dateutil.relativedelta import relativedelta; df.to_excel('/out/t.xlsx'); result = 1", ["t.xlsx"]),
     ],

@@ -17,6 +17,8 @@ from pgguard.loop import answer
 from pgguard.outcome import Table
 from pgguard.prompt import python_messages
 
+_CHARTS = r"Save a chart with matplotlib as /out/NAME.png. In its text write a dollar sign as \$."
+
 
 def _has_result(outcome: Table) -> Iterable[Problem]:
     if (
@@ -69,7 +71,7 @@ class Assistant:
             "Read each file exactly as shown.",
             "Leave the answer in the variable result: a number, text, list, dict or DataFrame.",
             f"Import only from: {', '.join(sorted(imports))}.",
-            "Save a chart with matplotlib as /out/NAME.png." if "matplotlib" in imports else "Draw no chart.",
+            _CHARTS if "matplotlib" in imports else "Draw no chart.",
             f"pandas may lack its optional packages, such as tabulate{'' if 'scipy' in imports else ' and scipy'}.",
             "There is no network, and no eval or exec. Write files only in /out.",
             f"The script may run for {self.sandbox.policy.limits.timeout:g} seconds.",

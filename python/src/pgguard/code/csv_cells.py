@@ -32,7 +32,6 @@ _DIGITS = {
 }
 # Leading zeros, a telephone number, or more digits than a float keeps.
 _IDENTIFIER = re.compile(r"0[0-9]+|\+[0-9]{9,}|-?[0-9]{16,}")
-_INNER_ZEROS = re.compile(r"(?<=[0-9])0(?=[0-9])")
 
 
 def is_missing(text: str) -> bool:
@@ -48,7 +47,7 @@ class Number(NamedTuple):
 
     marks: str  # The decimal marks under which it is a number.
     grouped_by: str  # The marks under which it has a thousands separator.
-    tail: str  # The first and the last of the digits after its last point or comma, with a 1 for each between.
+    tail: str  # The digits after its last point or comma.
     unit: str
     side: bool  # It is marked as a credit or a debit.
     decorated: bool  # More than pandas' own parser reads.
@@ -57,12 +56,7 @@ class Number(NamedTuple):
 
 
 def as_number(text: str) -> Number | None:
-    return _number_of_shape(_INNER_ZEROS.sub("1", text)) if len(text) < 50 and "\n" not in text else None
-
-
-@lru_cache(maxsize=2**14)
-def _number_of_shape(text: str) -> Number | None:
-    match = _NUMBER.fullmatch(text)
+    match = len(text) < 50 and "\n" not in text and _NUMBER.fullmatch(text)
     if not match:
         return None
     signs = "".join((match[part] or "").strip() for part in ("open", "sign", "inner", "close"))

@@ -12,7 +12,11 @@ from pgguard.code.read_options import UnreadableCsv
 
 _DECIMAL_OPTION = "--decimal . or --decimal ,"
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*)$"
-_CODE_NAME = re.compile(r"\b(account|conta|code|c[oó]d(igo)?|id|item|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)\b", re.I)
+_CODE_NAME = re.compile(
+    r"(account|conta|item)([ _](n[oº]\.?|number))?|c[oó]d(igo)?([\W_].*)?"
+    r"|(.*[\W_])?(code|id|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -57,6 +61,8 @@ class Typist:
         survey = self._survey
         if self._name in self._options.text_columns:
             return self._text()
+        if survey.kind == "number" and (code := survey.padded_decimal) and _CODE_NAME.fullmatch(self._name):
+            return self._text(f"{code} would lose its last 0")
         if survey.kind == "number":
             column = amounts or self.number()
             return self._number_or_code(column, twins) if twins else column
@@ -96,25 +102,25 @@ class Typist:
 
     def _decimal_mark(self, unit: str) -> str:
         survey, separator = self._survey, self._separator
-        own = survey.decimal_evidence()
-        if len(own) != 1 and self._options.decimal:
+        own, currency = survey.decimal_evidence(), mark_of_currency(unit or self._name)
+        # These have one mark, and three digits after it.
+        unsure = [(each.grouped_by, cell) for each, cell in survey.numbers.items() if each.tail and each.marks[1:]]
+        is_disputed = bool(own and unsure) and (currency not in own if currency else not separator and "." in own)
+        if (len(own) != 1 or is_disputed) and self._options.decimal:
             return self._options.decimal
-        if mark := _only(self._name, own, "decimal marks", _DECIMAL_OPTION):
+        if (mark := _only(self._name, own, "decimal marks", _DECIMAL_OPTION)) and not is_disputed:
             return mark
 
-        # Each mark in the column has three digits after it.
-        number, cell = next((number, cell) for number, cell in survey.numbers.items() if number.tail)
-        grouping = number.grouped_by
+        grouping, cell = unsure[0]
         others = {mark: cell for each in self._surveys if separator for mark, cell in each.decimal_evidence().items()}
         tails = [each.tail for each in survey.numbers]
         # A program that writes 80 without decimals does not write 1.500 for one and a half.
         seems_grouped = "" in tails and any(tail.endswith("0") for tail in tails)
-        currency = mark_of_currency(unit or self._name)
         is_usual = seems_grouped and not currency and separator == {".": ",", ",": ";"}[grouping]
-        if not others and (currency == grouping or is_usual):
+        if not (others or own) and (currency == grouping or is_usual):
             return self._assume(cell, grouping)
         if separator == "," == grouping and not unit and not currency and not seems_grouped and "," not in others:
-            return "." if others else self._assume(cell, ".")
+            return self._assume(cell, ".")
         # "1,2" between commas may be a list.
         is_list = separator == "," == grouping and "," in others and not (currency or is_usual)
         if is_list or (currency and currency not in others):
@@ -123,9 +129,8 @@ class Typist:
 
     def _number_or_code(self, column: CsvColumn, twins: Sequence[str]) -> CsvColumn:
         pair, name = " and ".join(map(shown, twins)), shown(self._name)
-        if _CODE_NAME.search(self._name.replace("_", " ")):
-            return self._text(f"{pair} would be one number")
-        if not self._options.decimal:
+        # Few codes are like 1.05 or 1.00.
+        if not self._options.decimal and not any(number.tail.startswith("0") for number in self._survey.numbers):
             raise UnreadableCsv(
                 f"{pair} in column {name} may be two codes or one number; give --text-column {name} for codes, or"
                 f" --decimal {column.decimal} for numbers"

@@ -12,7 +12,7 @@ import pandas as pd
 from pgguard.code.csv_columns import CsvColumn, Typist, common_decimal
 from pgguard.code.csv_header import check_header, column_names
 from pgguard.code.csv_records import listed, shown
-from pgguard.code.csv_survey import Forms, Survey, in_parts, read_cells, survey_of, survey_shapes
+from pgguard.code.csv_survey import Forms, in_parts, read_cells, survey_of, survey_shapes
 from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_totals import skip_totals
 from pgguard.code.read_options import UnreadableCsv
@@ -44,7 +44,7 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
         surveys[at] = survey_of(table, at, Forms(codes[kept], texts))
     columns = {}
     for at, name in names.items():
-        twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and _may_be_codes(surveys[at]) else []
+        twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and surveys[at].padded_decimal else []
         columns[at] = Typist(table, surveys, at, name).column(amounts.get(at), twins)
     table.notes += _notes(columns, min(amounts, default=0))
     return columns
@@ -65,13 +65,6 @@ def _notes(columns: dict[int, CsvColumn], first_amount: int) -> list[str]:
     return [f"column {listed(alike)}: {remark}" for remark, alike in remarks.items()]
 
 
-def _may_be_codes(survey: Survey) -> bool:
-    """Whether it may hold both 1.1 and 1.10, and holds nothing like 1.05 or $1."""
-    tails = {number.tail for number in survey.numbers} - {""}
-    plain = not survey.is_decorated and not any(tail[0] == "0" for tail in tails)
-    return plain and any(tail[-1] == "0" and len(tail) > min(map(len, tails)) for tail in tails)
-
-
 def _twins(texts: Any, values: Any) -> list[str]:
     """Two spellings of one number, if there are any."""
     spellings = pd.DataFrame({"text": texts.str.strip(), "value": values}).dropna().drop_duplicates()
@@ -84,7 +77,7 @@ def _read_values(table: CsvTable, amounts: dict[int, CsvColumn], dates: list[int
     direct = [
         at
         for at, column in amounts.items()
-        if column.pandas_reads(decimal) and column.survey.kind == "number" and not _may_be_codes(column.survey)
+        if column.pandas_reads(decimal) and column.survey.kind == "number" and not column.survey.padded_decimal
     ]
     types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
     arguments: dict[str, Any] = {"decimal": decimal, "na_values": {at: ["", *amounts[at].missing] for at in direct}}

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Collection
 
-from pgguard.code.csv_cells import YEAR, as_date, as_number
+from pgguard.code.csv_cells import YEAR, as_date, as_number, is_missing
 from pgguard.code.csv_records import cut
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
@@ -18,7 +18,7 @@ def check_header(table: CsvTable, surveys: list[Survey]) -> None:
     typed = [
         (cell.strip(), survey) for cell, survey in zip(header.cells, surveys, strict=False) if survey.is_mostly_values
     ]
-    names = [text for text, _ in typed if text]
+    names = [text for text, _ in typed if text and not is_missing(text)]
     values = [text for text, survey in typed if (as_date(text) if survey.dates else as_number(text))]
     # Years, or a count from 0 or 1, are names.
     are_names = all(map(YEAR.fullmatch, names)) or (

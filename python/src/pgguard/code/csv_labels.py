@@ -16,21 +16,24 @@ class Label(IntFlag):
 
 _TOTAL = r"(?:sub ?|zwischen|gesamt)?(?:tota(?:ls?|is|les?|al)|sum|summe|summa|suma|somme|soma(?:torio)?|gesamt|razem)"
 _BALANCE = "balance|saldo|sdo"
-STATISTIC = re.compile(r"(average|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|imo)?|count|contagem)( geral)?\W*", re.I)
+_STATISTIC = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio|std|deviation"
+# A row that stands for the others, though it need not be their sum.
+SUMMARY = re.compile(rf"({_STATISTIC}|all|overall|tod[oa]s|geral|world)\b.{{,25}}|.{{,25}}\b({_STATISTIC})\W*", re.I)
 _PLAIN = (
     "grand|sub|overall|net|all|geral|general|final|parcial|valor|resultado|opening|closing|previous|beginning|starting"
     r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel"
     r"|em|on|at|as of|\d+"
 )
-_MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE})\b|\b(?:{_TOTAL}|{_BALANCE})$")
+_PART = "of which|d[oa]s quais"
+_MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|{_PART})\b|\b(?:{_TOTAL}|{_BALANCE})$| total ")
 _BARE = re.compile(
     rf"(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|insgesamt|ogolem|итого|всего|合計|合计|总计)(?: (?:{_PLAIN}))*"
 )
-_STEMS = ["tota", "sum", "som", "gesamt", "razem", "balance", "saldo", "sdo", "ogó", "итого", "всего", "計", "计"]
+_STEMS = "tota|sum|som|gesamt|razem|balance|saldo|sdo|ofwhich|squais|ogó|итого|всего|計|计"
 
 
 def label_of(text: str) -> Label:
-    if len(text) > 60:
+    if len(text) > 120:
         return Label(0)
     letters = unicodedata.normalize("NFKD", re.sub(r"\(.*\)|<.*>", "", text.lower().replace("ł", "l")))
     words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters))
@@ -42,7 +45,7 @@ def label_of(text: str) -> Label:
 def labels_of(texts: list[str]) -> NDArray[np.uint8]:
     """The same for many texts, of which few have a label."""
     squeezed = "\0".join(texts).lower().replace(" ", "")
-    stems = [stem for stem in _STEMS if stem in squeezed]
+    stems = [stem for stem in _STEMS.split("|") if stem in squeezed]
     labels = np.zeros(len(texts), np.uint8)
     parts = squeezed.split("\0") if stems else []
     for at in {at for stem in stems for at, part in enumerate(parts) if stem in part}:

@@ -8,7 +8,13 @@ from pgguard.code.csv_records import Positions
 from pgguard.code.csv_survey import Survey, in_threads
 
 Amounts = NDArray[np.float64]
+NOTABLE, DOUBTFUL, SURE = 1, 2, 3
 _MAX_AMOUNT = 1e100  # Its sums do not overflow.
+_MAX_CATEGORIES = 4
+
+
+def has_three_digits(value: float) -> bool:
+    return float(f"{value:.2g}") != float(f"{value:.12g}")
 
 
 class Signs:
@@ -16,19 +22,19 @@ class Signs:
 
     def __init__(self, rows: Positions, surveys: list[Survey], values: dict[int, Amounts]) -> None:
         count = len(rows)
-        self.amounts = np.array([*values.values()]).reshape(-1, count).T
-        self.noise = np.array(in_threads(_clear_gaps, self.amounts.T))
+        self.amounts = np.zeros((count, len(values)), order="F")
+        self.noise = np.array(in_threads(_copy_amounts, zip(values.values(), self.amounts.T, strict=True)))
         self.is_term = self.amounts != 0
         self.blank = ~self.is_term.any(axis=1) & bool(values)
+        self.lacks_amount = ~self.is_term[:, 2 * self.is_term.sum(axis=0) > count].all(axis=1)
+        self.categories = [survey.forms.codes for survey in surveys if survey.word][:_MAX_CATEGORIES]
 
         labels, words = np.zeros(count, np.uint8), np.zeros(count, np.int16)
         # A foreign row has a word among numbers or dates. A gap is an empty cell that most rows fill.
-        self.is_foreign, self.lacks_amount, has_gap = np.zeros((3, count), bool)
+        self.is_foreign, has_gap = np.zeros((2, count), bool)
         for at, survey in enumerate(surveys):
-            gaps = ~survey.filled & (2 * np.count_nonzero(survey.filled) > count)
             is_word = survey.forms.among(survey.word_codes if survey.is_mostly_values else [])
-            has_gap |= gaps
-            self.lacks_amount |= gaps & (at in values)
+            has_gap |= ~survey.filled & (2 * np.count_nonzero(survey.filled) > count)
             self.is_foreign |= is_word
             words += is_word if at in values else survey.filled
             # A label on every row is a category, as "Total" for the sex in a census.
@@ -41,9 +47,9 @@ class Signs:
         self.nameless = (words == 0) & (2 * np.count_nonzero(words) >= count)
 
 
-def _clear_gaps(amounts: Amounts) -> float:
-    """Makes them 0, and gives the error that a sum of the amounts may have."""
-    sizes = np.abs(amounts)
-    is_gap = ~(sizes < _MAX_AMOUNT)
-    amounts[is_gap] = sizes[is_gap] = 0
-    return float(1e-12 * sizes.sum())
+def _copy_amounts(columns: tuple[Amounts, Amounts]) -> float:
+    """From the first to the second, but for the gaps. Gives the error that a sum of them may have."""
+    source, target = columns
+    sizes = np.abs(source)
+    np.copyto(target, source, where=(is_amount := sizes < _MAX_AMOUNT))
+    return float(1e-12 * sizes.sum(where=is_amount))

@@ -23,14 +23,16 @@ Kind = Literal["text", "number", "date", "boolean"]
 # These look like a space, or like nothing.
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\xad": ""}
 
-_SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
+_CACHED_BYTES = 2**18  # As much as the processor keeps at hand.
 _SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"] + [
     (r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"),
     (r":00\.\d{1,9}", ":00.0"),
 ]
 _BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
-# Digits with at most a short word on either side, as in "12 kg" and "31/02/2024".
-_NEARLY_VALUE = re.compile(r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?")
+# Digits with at most a short word on either side, as in "12 kg" and "31/02/2024", or a day and a year among words.
+_NEARLY_VALUE = re.compile(
+    r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?|\D*\b(?:\d\d?\D.*\b\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(?!\d).*"
+)
 # A column that has this many more forms of words than of values is text, whatever follows.
 _SURELY_TEXT = 100
 _PROBE_ROWS = 1000
@@ -40,7 +42,7 @@ _T = TypeVar("_T")
 
 def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
     """A DataFrame with a row for each record of Records.rectangle()."""
-    settings = {"header": None, "skip_blank_lines": False, "keep_default_na": False, "low_memory": False}
+    settings = {"header": None, "skip_blank_lines": False, "keep_default_na": False}
     return pd.read_csv(io.BytesIO(text), sep=separator, skipinitialspace=b" " in text, **settings, **arguments)
 
 
@@ -129,6 +131,15 @@ class Survey:
     def is_decorated(self) -> bool:
         return any(number.decorated for number in self.numbers)
 
+    @property
+    def padded_decimal(self) -> Cell | None:
+        """One like 1.10, if others are like 1.1."""
+        shortest = min((len(number.tail) for number in self.numbers), default=0)
+        padded = (
+            cell for each, cell in self.numbers.items() if "." in each.marks and each.tail[shortest:].endswith("0")
+        )
+        return None if self.is_decorated else next(padded, None)
+
     def decimal_evidence(self) -> dict[str, Cell]:
         cells = reversed(self.numbers.items()) if self.is_mostly_amounts else ()
         return {number.marks: cell for number, cell in cells if len(number.marks) == 1}
@@ -174,14 +185,24 @@ def survey_of(table: CsvTable, column: int, forms: Forms) -> Survey:
     return survey
 
 
+def _shape_of(text: bytes) -> bytes:
+    """With every digit as 1, but for a 0 at either end of a run. That leaves few distinct numbers and dates."""
+    letters = np.frombuffer(text, np.uint8).copy()
+    for start in range(0, len(letters), _CACHED_BYTES):
+        block = letters[max(start - 2, 0) : start + _CACHED_BYTES]
+        is_digit = block - ord("0") < 10
+        block -= (block - ord("1")) * (is_digit & (block != ord("0")))
+        block[1:-1] |= is_digit[:-2] & is_digit[1:-1] & is_digit[2:]
+    return letters.tobytes()
+
+
 def survey_shapes(table: CsvTable) -> list[Survey]:
-    """With every digit but 0 as 1, which leaves few distinct numbers and dates."""
     separator = table.records.separator
     # The row of words keeps pandas from making numbers of a column's categories.
     words = separator.join(['"word"'] * table.width).encode() + b"\n"
 
     def shapes(text: bytes, types: object) -> Any:
-        return read_cells(words + text.translate(_SAME_DIGITS), separator, dtype=types, na_filter=False).iloc[1:]
+        return read_cells(_shape_of(words + text), separator, dtype=types, na_filter=False, low_memory=False).iloc[1:]
 
     probe = shapes(table.records.rectangle(table.rows[:_PROBE_ROWS], table.width), object)
     # pandas makes no string for each cell of a category, but it sorts the distinct ones.

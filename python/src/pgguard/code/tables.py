@@ -32,13 +32,15 @@ def inspect_files(
                 variables.append("df" if is_alone else _variable(Path(name).stem, variables))
                 layouts[name] = inspect_csv(path.read_bytes(), name, own, variables[-1])
                 continue
-            sheets = read_sheets(path, wanted, policy)
+            sheets = read_sheets(path, wanted, own.decimal or ".", policy)
         for title, (data, notes) in sheets.items():
             label = f"{name}, sheet {title!r}"
             variables.append("df" if is_alone else _variable(title if len(sheets) > 1 else Path(name).stem, variables))
             with _naming(label, scope):
                 layouts[label] = layout_of(find_table(Records(data, ",", is_sheet=True), own, notes), variables[-1])
 
+    if any(own.sheet for own in options.values()) and layouts.keys() == files.keys():
+        raise UnreadableCsv("--sheet: none of the files is a workbook")
     known = {column for layout in layouts.values() for column in layout.names}
     if unknown := {column for own in options.values() for column in own.text_columns} - known:
         raise UnreadableCsv(f"--text-column: there is no column {min(unknown)!r}")

@@ -12,7 +12,6 @@ from pgguard.code.policy import MB, Policy
 from pgguard.code.read_options import UnreadableCsv, require_size
 
 _SIGNATURE = b"PK\x03\x04"
-_HIDDEN_ROWS = "the sheet has rows that are hidden or filtered out, and they count as data"
 
 
 def is_workbook(path: Path) -> bool:
@@ -20,7 +19,7 @@ def is_workbook(path: Path) -> bool:
         return file.read(len(_SIGNATURE)) == _SIGNATURE
 
 
-def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, tuple[bytes, list[str]]]:
+def read_sheets(path: Path, wanted: Sequence[str], decimal: str, policy: Policy) -> dict[str, tuple[bytes, list[str]]]:
     """Each as CSV with its notes, by its title. Without `wanted`, the only sheet that shows any cells."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -33,15 +32,14 @@ def read_sheets(path: Path, wanted: Sequence[str], policy: Policy) -> dict[str, 
     seconds = max(policy.limits.timeout, 30) + size / MB
     limits = replace(policy.limits, timeout=seconds, cpu=seconds, disk=policy.limits.largest_input, output=MB)
     script = Path(__file__).with_name("sandbox").joinpath("workbook_main.py").read_text(encoding="utf-8")
-    script += f"\nresult = convert('/data/book', {list(wanted)!r}, {MAX_COLUMNS})"
+    script += f"\nresult = convert('/data/book', {list(wanted)!r}, {MAX_COLUMNS}, {decimal!r})"
     run = run_isolated("python", script, {"book": path}, replace(policy, limits=limits))
     for problem in run.problems:
         cause = problem.message.replace("the script", "reading it")
+        if problem.rule == "memory_exceeded":
+            raise UnreadableCsv(f"{cause}; raise limits.memory in the policy, or save the sheet as CSV")
         raise UnreadableCsv(f"the file is no xlsx workbook that can be read ({cause}); save the sheet as CSV")
     report = cast("dict[str, Any]", run.result)
     if "refusal" in report:
         raise UnreadableCsv(report["refusal"])
-    return {
-        title: (run.files[str(at)], [_HIDDEN_ROWS] * (title in report["hiding"]))
-        for at, title in enumerate(report["titles"])
-    }
+    return {title: (run.files[str(at)], notes) for at, (title, notes) in enumerate(report["sheets"])}

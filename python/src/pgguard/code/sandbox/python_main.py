@@ -81,7 +81,8 @@ class Encoder:
             return encode_basestring(str(value))
         if is_a(value, "numpy", "dtype") or is_a(value, "pandas.api.extensions", "ExtensionDtype"):
             return encode_basestring(str(value))
-        return None
+        # save_charts() returns the picture.
+        return "null" if is_a(value, "matplotlib.artist", "Artist") else None
 
     def container(self, value: Any, depth: int) -> str:
         if is_a(value, "pandas", "DataFrame", "Series"):
@@ -165,8 +166,10 @@ def lacked_network(error: BaseException | None) -> bool:
 def prepare_matplotlib(shown: list[bytes]) -> None:
     """Makes show() keep a picture of each figure and close it, as closing its window would."""
     import logging
+    import warnings
 
     # It repeats for every label that it has only its own fonts.
+    warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     from matplotlib import pyplot
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import islice
@@ -12,18 +13,23 @@ from typing import Any
 
 import openpyxl
 
+_CURRENCY = re.compile(r"\[\$([^-\]]+)|(?<!\[)([A-Z]*\$|[€£¥₹]|BRL|USD|EUR|GBP)")
+_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\b[^>]*\shidden=["'](?:1|true)""")
+_MERGED_ROWS = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3}(\d{1,7}):[A-Z]{1,3}(?!\2\b)\d{1,7})""")
+
 
 class Refused(Exception):
     pass
 
 
-def spelling(cell: Any) -> str:
+def spelling(cell: Any, decimal: str) -> str:
     value = cell.value
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     if isinstance(value, float):
         # Excel keeps 15 digits. A fourth decimal shows that the point is no thousands separator.
-        return re.sub(r"^(-?\d+\.\d{3})$", r"\g<1>0", re.sub(r"^(-?\d)e", r"\1.0e", f"{value:.15g}"))
+        text = re.sub(r"^(-?\d+\.\d{3})$", r"\g<1>0", re.sub(r"^(-?\d)e", r"\1.0e", f"{value:.15g}"))
+        return text.replace(".", decimal)
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
     # Excel writes a carriage return as _x000D_.
@@ -59,10 +65,14 @@ def computed_rows(path: str, title: str) -> Iterator[tuple[Any, ...]]:
         yield computed
 
 
-def write_sheet(path: str, title: str, target: Path, max_columns: int) -> None:
-    lines = []
+def write_sheet(path: str, title: str, target: Path, max_columns: int, decimal: str) -> list[str]:
+    """Returns notes on the currencies, which only the cells' formats show."""
+    lines, formats = [], defaultdict(set)
     for row in computed_rows(path, title):
-        cells = [spelling(cell) for cell in row]
+        cells = [spelling(cell, decimal) for cell in row]
+        for cell in row:
+            if type(cell.value) in (int, float):
+                formats[cell.column_letter].add(cell.number_format)
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > max_columns:
@@ -72,22 +82,34 @@ def write_sheet(path: str, title: str, target: Path, max_columns: int) -> None:
     width = max((count for _, count in lines), default=0)
     with target.open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(f"{text}{',' * (width - count if count else 0)}\n" for text, count in lines or [("", 0)])
+    currencies = {
+        column: sorted({(match[1] or match[2])[:10] for each in own if (match := _CURRENCY.search(each or ""))})
+        for column, own in formats.items()
+    }
+    mixed = [(column, signs[:5]) for column, signs in currencies.items() if len(signs) > 1]
+    return [f"column {column} shows amounts in {signs}, which are read as plain numbers" for column, signs in mixed[:5]]
 
 
-def hides_rows(sheet: Any) -> bool:
-    """openpyxl does not tell that while it streams."""
+def notes_on_rows(sheet: Any) -> list[str]:
+    """openpyxl does not tell these things while it streams."""
     with sheet._get_source() as source:
-        return bool(re.search(rb"""<(?:\w+:)?row\b[^>]*\shidden=["'](?:1|true)""", source.read()))
+        xml = source.read()
+    notes = []
+    if _HIDDEN_ROW.search(xml):
+        notes.append("the sheet has rows that are hidden or filtered out, and they count as data")
+    if merged := _MERGED_ROWS.search(xml):
+        notes.append(f"a merged cell such as {merged[1].decode()} has its value only in its first row")
+    return notes
 
 
-def convert(path: str, wanted: list[str], max_columns: int) -> dict[str, Any]:
-    """The titles of the sheets that were written and of those that hide rows, or why none was written."""
+def convert(path: str, wanted: list[str], max_columns: int, decimal: str) -> dict[str, Any]:
+    """The titles and notes of the sheets that were written, or why none was."""
     with Path(path).open("rb") as file:
         sheets = openpyxl.load_workbook(file, read_only=True).worksheets
         titles = [sheet.title for sheet in sheets]
         for sheet in sheets:
             sheet.reset_dimensions()
-        hiding = [sheet.title for sheet in sheets if hides_rows(sheet)]
+        notes = {sheet.title: notes_on_rows(sheet) for sheet in sheets}
         shown = [
             sheet.title
             for sheet in ([] if wanted else sheets)
@@ -95,18 +117,20 @@ def convert(path: str, wanted: list[str], max_columns: int) -> dict[str, Any]:
         ]
     listed = ", ".join(map(repr, (shown or titles)[:30]))
     try:
+        if not titles:
+            raise Refused("the workbook is damaged, or has no sheet of cells; save it again as xlsx or CSV")
         if not wanted and len(shown) != 1:
             raise Refused(
                 f"the workbook has {len(shown) or 'no'} visible sheets with cells; give --sheet, from {listed}"
             )
-        chosen = []
+        chosen: list[tuple[str, list[str]]] = []
         for name in wanted or shown:
             # Excel does not tell titles apart by their case.
             alike = [title for title in titles if title.strip().casefold() == name.strip().casefold()]
             if not alike:
                 raise Refused(f"there is no sheet {name!r}; give --sheet, from {listed}")
-            chosen.append(name if name in alike else alike[0])
-            write_sheet(path, chosen[-1], Path("/out", str(len(chosen) - 1)), max_columns)
+            title, target = name if name in alike else alike[0], Path("/out", str(len(chosen)))
+            chosen.append((title, notes[title] + write_sheet(path, title, target, max_columns, decimal)))
     except Refused as refusal:
         return {"refusal": str(refusal)}
-    return {"titles": chosen, "hiding": hiding}
+    return {"sheets": chosen}
