@@ -1,12 +1,14 @@
 """The log's line is JSON with the record's values, whatever the text and whatever came before it."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import datetime
 
 import psycopg
 import pytest
 
+from cluster import Cluster, major_version, wait_until
 from lab import COUNT_ITEMS
 
 EVERY_ASCII = "".join(map(chr, range(1, 128))).replace("'", "")
@@ -56,3 +58,21 @@ def test_a_first_statement_that_runs_out_of_memory_gets_its_line(lab, padding):
             agent.execute(sql)
         agent.execute(COUNT_ITEMS)
     assert [line["query"].strip() for line in lines_since(lab.cluster, start)] == [sql.strip(), COUNT_ITEMS] * 2
+
+
+@pytest.mark.skipif(major_version() < 15, reason="jsonlog is new in PostgreSQL 15")
+def test_two_formats_get_the_same_lines_when_memory_is_short():
+    settings = {"logging_collector": "on", "log_destination": "csvlog,jsonlog", "log_filename": "out.log"}
+    with Cluster(settings=settings) as cluster:
+        cluster.psql("CREATE ROLE llm_agent LOGIN; CREATE EXTENSION guard; SELECT guard.allow('llm_agent', 'public.*')")
+        dba = cluster.connect()
+        for kilobytes in range(0, 1500, 30):
+            dba.execute(f"ALTER ROLE llm_agent SET guard.max_memory = {kilobytes}")
+            with cluster.connect("llm_agent") as agent, suppress(psycopg.Error):
+                agent.execute("SELECT 1 /*" + '"' * 40_000 + "*/")
+        traced = sorted(verdict for (verdict,) in dba.execute("SELECT verdict FROM guard.trace"))
+        assert {"allowed", "refused"} <= {*traced}
+        dba.execute("DO $$BEGIN RAISE LOG 'the last entry'; END$$")
+        for file in cluster.data / "log" / "out.csv", cluster.data / "log" / "out.json":
+            wait_until(lambda file=file: "the last entry" in file.read_text(), "the collector")
+            assert sorted(re.findall(r"verdict\W+(\w+)", file.read_text())) == traced

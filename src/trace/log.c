@@ -12,6 +12,7 @@
 
 #include "base/compat.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/problem.h"
 #include "base/text.h"
 #include "trace/record.h"
@@ -134,6 +135,18 @@ append_figures(StringInfo json, const Figures *figures)
 	append_count(json, ", \"bytes\": ", figures->bytes, figures);
 }
 
+static void
+write_line(const char *line)
+{
+	/* The server writes each format in turn, and must not run out of memory after the first. */
+	bool was_limited = unlikely(Log_destination & (Log_destination - 1)) && lift_memory_limit();
+
+	/* The statement and its context would add the constants, and the bound values. */
+	ereport(LOG_SERVER_ONLY, errmsg_internal("%s", line), errhidestmt(true), errhidecontext(true));
+	if (was_limited)
+		restore_memory_limit();
+}
+
 void
 log_record(const Record *record)
 {
@@ -171,9 +184,7 @@ log_record(const Record *record)
 		append_literal(json, "null");
 	append_literal(json, "}");
 
-	/* The statement and its context would add the constants, and the bound values. */
-	ereport(LOG_SERVER_ONLY, errmsg_internal("%s", json->data), errhidestmt(true),
-			errhidecontext(true));
+	write_line(json->data);
 	if (unlikely(json->maxlen > KEPT_BYTES))
 	{
 		pfree(json->data);
