@@ -12,10 +12,12 @@ from langchain_core.language_models import BaseChatModel, FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
+from psycopg.conninfo import conninfo_to_dict
 
 from cluster import CHECKOUT
 from pgguard import AsyncDatabase, Database, PgGuardError
 from pgguard.langchain import GuardTools
+from recipes import recipe
 
 GOOD = "SELECT id FROM shop.items ORDER BY id LIMIT 10"
 BAD = "SELECT 1 / (id - id) FROM shop.items LIMIT 1"
@@ -261,3 +263,18 @@ def test_summarising_keeps_the_budget(database):
 def test_the_tools_alone_say_what_is_missing(database):
     with pytest.raises(PgGuardError, match="as middleware"):
         create_agent(ScriptedModel(), GuardTools(database).tools).invoke(question(query(GOOD)))
+
+
+def test_the_manuals_recipe(server, monkeypatch):
+    for name, value in conninfo_to_dict(server.dsn("llm_agent")).items():
+        monkeypatch.setenv(f"PG{'DATABASE' if name == 'dbname' else name.upper()}", str(value))
+    seen = []
+
+    class AsksOnce(ScriptedModel):
+        def turns_left(self, messages):
+            seen.append(messages[-1])
+            return [[query(GOOD)]] if len(seen) == 1 else []
+
+    [(_, code)] = recipe("Middleware for LangChain")
+    exec(code, {"model": AsksOnce()})
+    assert endings({"messages": seen}) == ["ok"]
