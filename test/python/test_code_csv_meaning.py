@@ -74,6 +74,12 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("day,n | 2024-01-15,10 | 2024-01-16,20 | Average,15", 30),
         ("what,n | Saldo em conta,100 | a,-30 | b,5 | Saldo em conta,75", -25),
         ("day,what,n,saldo | 31/12/23,SALDO ANTERIOR,0,100 | 15/01/24,a,-30,70 | 16/01/24,b,5,75", -25),
+        ("shop,n | Misc,610 | Pens,598 | Ink,290 | Subtotal,888 | Total,1498", 1498),
+        ("zone,shop,n | K,a,63 | K,b,136 | K,c,165 | P,d,73 | P,e,35 | P,,108 | Total,,472", 472),
+        ("item,n | Soap,200 | Floss,301 | Gel,99 | Colgate Total Care,604", 1204),
+        ("item,n | Wax,17 | Gel,24 | Colgate Total Care,6", 47),
+        ("kind,item,n | In,a,3250 | Out,b,1500 | Out,c,650 | In,d,425 | Out,e,640 | Out,f,885", 7350),
+        ("gene,n | a,1.0e-320 | b,0.5 | c,0.04 | d,0.2", 0.74),
         ("sex,n | Total,5 | Total,5 | Total,7", 17),
         ("shop,n,m | a,1,1.0e308 | b,5,1.0e308 | c,2,1.0e308", 8),
         ("day,n | Shop 1, | 2024-01-15,10 | 2024-01-16,4 | ,14 | Shop 2, | 2024-01-17,5 | 2024-01-18,6 | ,11", 25),
@@ -88,6 +94,7 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("shoe,size,n | Nike,40,1 | New Balance,41,1 | Puma,42,3", 5),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
     assert read(lines(text))["n"].sum() == pytest.approx(total)
 
@@ -105,6 +112,9 @@ def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
         ("uf,n,density,index | Brasil,3775,4.4,0.7 | A,1050,2.6,0.6 | B,2025,6.7,0.8 | C,700,4.6,0.5", 2, 7550, 3775),
         ("what,n | a,110 | b,205 | Total income,315 | Net,290", 5, 605, 315),
         ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
+        ("shop,n | z,52 | a,110 | b,205 | North Total,315 | c,51 | d,83 | South Total,134 | y,9", 9, 510, 501),
+        ("item,n | Ads,120 | Print,340 | Total,460 | Social Media,300", 5, 760, 460),
+        ("item,n | Rent,1250 | Food,610 | Car,390 | Fun,250", 2, 2500, 1250),
     ],
 )
 def test_a_doubtful_row_needs_an_option(text, line, kept, skipped):
@@ -127,6 +137,12 @@ def test_thousands_of_subtotals_keep_the_prompt_short():
     assert len(inspect(text).description) < 2000
 
 
+def test_a_group_may_have_hundreds_of_subgroups():
+    region = "".join(f"a,{n}.25\nb,7\nSubtotal,{n + 7}.25\n" for n in range(1, 251))
+    total = sum(n + 7.25 for n in range(1, 251))
+    assert read("shop,n\n" + f"{region}Region total,{total}\n" * 3)["n"].sum() == 3 * total
+
+
 def test_a_subtotal_of_one_row_does_not_hide_the_others():
     text = lines("zone,shop,n | N,a,11 | N,b,20 | N,,31 | S,c,5 | S,,5 | E,d,8 | E,f,9 | E,,17")
     assert read(text, doubtful_rows="skip")["n"].sum() == 53
@@ -135,7 +151,6 @@ def test_a_subtotal_of_one_row_does_not_hide_the_others():
 @pytest.mark.parametrize(
     "text",
     [
-        "shop,kind,n | z,x,52 | a,x,110 | b,x,205 | North Total,x,315 | c,x,51 | d,x,83 | South Total,x,134 | y,x,9",
         "shop,n | z,52 | a,110 | b,205 | ,315 | c,51 | d,83 | ,134 | y,9",
         "shop,n | z,52 | ,315 | a,110 | b,205 | ,134 | c,51 | d,83 | y,9",
     ],
@@ -264,6 +279,7 @@ def test_chance_takes_no_row_out_of_ordinary_data(seed):
         ("10.50 USD | (2.25 USD)", [10.5, -2.25]),
         ("1,200.50 CR | 80.25 DR | 1.00DB", [1200.5, -80.25, -1]),
         ("$ 5.00 | $ - | $ (1,200.00)", [5, -1200]),
+        ("US$ 1.234,56 | US$ 1.500", [1234.56, 1500]),
         ("1.500 | 2.300 | 800", [1500, 2300, 800]),
         ("1.05 | 1.10 | 1.1", [1.05, 1.1, 1.1]),
     ],
@@ -305,7 +321,7 @@ def test_long_questions_keep_their_ends():
     assert staff.endswith("[Staff]")
 
 
-@pytest.mark.parametrize("name", ["Price per item", "Account total", "Valor da conta"])
+@pytest.mark.parametrize("name", ["Price per item", "Account total", "Valor da conta", "COD (mg/L)", "Cross section"])
 def test_an_amount_is_no_code_for_a_word_in_its_name(name):
     assert read(lines(f"a,{name} | x,10 | y,2.50"))[name].sum() == 12.5
 
@@ -358,7 +374,8 @@ def test_equal_text_has_one_form():
         ("a,n | x,2024/03/13 10:01:02 PM GMT-3 | y,2024/03/14 9:01:02 AM GMT-3", "stays text"),
         ("a;n | x;sexta-feira, 15 de março de 2024 | y;Friday, March 15, 2024", "stays text"),
         ("Item,n | 1.9,3 | 1.10,4 | 1.11,9", "'1.10' on line 3 would lose its last 0"),
-        ("app version,n | 1,3 | 1.0,4 | 2.1,9", "'1.0' on line 3 would lose its last 0"),
+        ("app version,n | 1,3 | 1.0,4 | 2.1,9", "'1' and '1.0' would be one number"),
+        ("Conta Contábil,n | 1.1,3 | 1.10,4 | 2.1,9", "'1.1' and '1.10' would be one number"),
         ("a,n | 250.0,3 | 250.00,4 | 401.9,1", "read '250.0' and '250.00' as one number"),
         ("a,n | Luz,120.5 | Água,80 | Despesa total do mês,210.4 | Gás,7", "could be a total"),
         ("Ana,- | Bia,20 | Caio,35", "took for the header what may be data"),

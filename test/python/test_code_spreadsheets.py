@@ -86,12 +86,12 @@ def test_merged_rows_and_mixed_currencies_get_a_note(tmp_path):
     book = openpyxl.load_workbook(path)
     for cells in "A1:C1", "A3:A4":
         book["S"].merge_cells(cells)
-    for cell, sign in {"B3": '"R$"', "B4": "[$R$-416]", "C3": '"R$"', "C4": "[$US$-409]"}.items():
+    for cell, sign in {"B3": '"R$"', "B4": "[$R$-416]", "B5": r"_-R\$", "C3": '"CHF"', "C4": "[$US$-409]"}.items():
         book["S"][cell].number_format = f"{sign} #,##0.00"
     book.save(path)
     assert [note.partition(": ")[2] for note in Assistant([path]).notes[:2]] == [
         "a merged cell such as A3:A4 has its value only in its first row",
-        "column C shows amounts in ['R$', 'US$'], which are read as plain numbers",
+        "column C shows amounts in ['CHF', 'US$'], which are read as plain numbers",
     ]
 
 
@@ -211,7 +211,8 @@ def test_a_chart_that_was_shown_is_not_saved_blank(sales):
     files = run("plt.savefig('before.png'); plt.show(); plt.savefig('after.png'); plt.savefig('again.png')").files
     assert files["before.png"] == files["after.png"] == files["again.png"]
     assert run("plt.show(); result = plt.gca()").files == run("result = plt.gca()").files
-    assert "call savefig() before show()" in run("plt.show(); plt.tight_layout(); plt.savefig('c.png')").text
+    assert "call savefig() before show()" in run("plt.show(); plt.title('a'); plt.savefig('c.png')").text
+    assert not run("figure = plt.gcf(); plt.close(); result = {'lost': figure}").ok
 
 
 CHART = "import matplotlib.pyplot as plt\nplt.bar(['a'], [1])\nplt.savefig('c.png')"

@@ -12,11 +12,7 @@ from pgguard.code.read_options import UnreadableCsv
 
 _DECIMAL_OPTION = "--decimal . or --decimal ,"
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[-+]\d\d:?\d*)$"
-_CODE_NAME = re.compile(
-    r"(account|conta|item)([ _](n[oº]\.?|number))?|c[oó]d(igo)?([\W_].*)?"
-    r"|(.*[\W_])?(code|id|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)",
-    re.IGNORECASE,
-)
+_CODE_NAME = re.compile(r"\b(account|conta|code|c[oó]d(igo)?|id|item|section|se[cç][aã]o|vers(ion|[aã]o)|wbs)\b", re.I)
 
 
 @dataclass
@@ -61,10 +57,10 @@ class Typist:
         survey = self._survey
         if self._name in self._options.text_columns:
             return self._text()
-        if survey.kind == "number" and (code := survey.padded_decimal) and _CODE_NAME.fullmatch(self._name):
-            return self._text(f"{code} would lose its last 0")
         if survey.kind == "number":
             column = amounts or self.number()
+            if column.decimal == "." and survey.padded_decimal and _CODE_NAME.fullmatch(self._name):
+                return self._text(f"{survey.padded_decimal} would lose its last 0")
             return self._number_or_code(column, twins) if twins else column
         if survey.kind == "date":
             return self._date()
@@ -104,14 +100,17 @@ class Typist:
         survey, separator = self._survey, self._separator
         own, currency = survey.decimal_evidence(), mark_of_currency(unit or self._name)
         # These have one mark, and three digits after it.
-        unsure = [(each.grouped_by, cell) for each, cell in survey.numbers.items() if each.tail and each.marks[1:]]
-        is_disputed = bool(own and unsure) and (currency not in own if currency else not separator and "." in own)
+        unsure = [(each, cell) for each, cell in survey.numbers.items() if each.tail and each.marks[1:]]
+        # R$ 15.50 does not make R$ 1.500 one and a half, and a sheet's real numbers say nothing of a typed one.
+        is_money = any(each.grouped_by == currency and (unit or each.tail[-1] == "0") for each, _ in unsure)
+        is_disputed = currency not in own and bool(own and unsure) and (is_money or (not separator and "." in own))
         if (len(own) != 1 or is_disputed) and self._options.decimal:
             return self._options.decimal
         if (mark := _only(self._name, own, "decimal marks", _DECIMAL_OPTION)) and not is_disputed:
             return mark
 
-        grouping, cell = unsure[0]
+        number, cell = unsure[0]
+        grouping = number.grouped_by
         others = {mark: cell for each in self._surveys if separator for mark, cell in each.decimal_evidence().items()}
         tails = [each.tail for each in survey.numbers]
         # A program that writes 80 without decimals does not write 1.500 for one and a half.
@@ -129,6 +128,8 @@ class Typist:
 
     def _number_or_code(self, column: CsvColumn, twins: Sequence[str]) -> CsvColumn:
         pair, name = " and ".join(map(shown, twins)), shown(self._name)
+        if _CODE_NAME.search(self._name.replace("_", " ")):
+            return self._text(f"{pair} would be one number")
         # Few codes are like 1.05 or 1.00.
         if not self._options.decimal and not any(number.tail.startswith("0") for number in self._survey.numbers):
             raise UnreadableCsv(

@@ -16,16 +16,17 @@ class Label(IntFlag):
 
 _TOTAL = r"(?:sub ?|zwischen|gesamt)?(?:tota(?:ls?|is|les?|al)|sum|summe|summa|suma|somme|soma(?:torio)?|gesamt|razem)"
 _BALANCE = "balance|saldo|sdo"
-_STATISTIC = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio|std|deviation"
-# A row that stands for the others, though it need not be their sum.
-SUMMARY = re.compile(rf"({_STATISTIC}|all|overall|tod[oa]s|geral|world)\b.{{,25}}|.{{,25}}\b({_STATISTIC})\W*", re.I)
+_FIGURE = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio padr[aã]o|std\W*dev"
+STATISTIC = re.compile(rf"({_FIGURE})( geral)?\W*", re.I)
+# A row that may stand for the others, though it need not be their sum.
+SUMMARY = re.compile(rf"^(all|overall|tod[oa]s|geral|world)\b|\b({_FIGURE}|total|deviation)\b", re.I)
 _PLAIN = (
     "grand|sub|overall|net|all|geral|general|final|parcial|valor|resultado|opening|closing|previous|beginning|starting"
     r"|ending|current|initial|brought|carried|forward|[bc] f|anterior|inicial|atual|do dia|disponivel"
     r"|em|on|at|as of|\d+"
 )
 _PART = "of which|d[oa]s quais"
-_MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|{_PART})\b|\b(?:{_TOTAL}|{_BALANCE})$| total ")
+_MENTION = re.compile(rf"^(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|{_PART})\b|\b(?:{_TOTAL}|{_BALANCE})$")
 _BARE = re.compile(
     rf"(?:(?:{_PLAIN}) )*(?:{_TOTAL}|{_BALANCE}|insgesamt|ogolem|итого|всего|合計|合计|总计)(?: (?:{_PLAIN}))*"
 )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgguard.code.csv_records import Mask
-from pgguard.code.csv_signs import Amounts, Signs, has_three_digits
+from pgguard.code.csv_signs import Amounts, Signs, has_digits
 
 # A search gives up once this many more rows fail to add up than do, and looks back over as many groups.
 _MAX_MISSES = 200
@@ -62,6 +62,8 @@ def _ledger(signs: Signs, rows: range, candidates: Mask) -> Found:
         before += amounts[between].sum(axis=0), [*map(np.count_nonzero, is_term[between].T)]
         labelled = signs.labelled[row]
         start, match = _match(signs, row, before - starts, _ROUNDING * (labelled or place == last))
+        if not match and candidates[row]:
+            start, match = len(starts), _match_part(signs, row, rows[between][::-1][:_MAX_MISSES])
         if match and (match.terms > 1 or labelled or (candidates[row] and not misses)):
             found[row] = match
             starts = np.concatenate([starts[: start + 1], [before]])
@@ -70,8 +72,15 @@ def _ledger(signs: Signs, rows: range, candidates: Mask) -> Found:
             before += amounts[place], is_term[place]
             starts = np.concatenate([starts, [before]]) if labelled else starts
         if len(starts) > _MAX_MISSES:
-            starts = np.delete(starts, 1, axis=0)
+            starts = np.delete(starts, _MAX_MISSES // 2, axis=0)
     return found
+
+
+def _match_part(signs: Signs, row: int, near: range) -> Sum | None:
+    """For a group that begins among these rows. Many reports print no subtotal for a group of one row."""
+    runs = np.stack([signs.amounts[near], signs.is_term[near]], axis=1).cumsum(axis=0)
+    _, match = _match(signs, row, runs[1:], tolerance=0)
+    return match if match and (signs.odd[row] or signs.bare[row] or match.is_precise) else None
 
 
 def _match(signs: Signs, row: int, groups: Amounts, tolerance: float) -> tuple[int, Sum | None]:
@@ -84,7 +93,7 @@ def _match(signs: Signs, row: int, groups: Amounts, tolerance: float) -> tuple[i
         terms = int(groups[start, 1, agrees].max())
         agreeing, differing = int(agrees.sum()), int((own[~agrees] != 0).sum())
         exact = own[agrees & (labelled | (errors[start] <= 0))]
-        is_long = any(map(has_three_digits, exact))
+        is_long = any(map(has_digits, exact))
         # A code, a year or a rate does not add up.
         if not differing or (terms > 1 and (labelled or is_long or agreeing >= differing)):
             return int(start), Sum(terms, is_long or len(exact) > 1, differing >= agreeing)

@@ -9,12 +9,13 @@ from pgguard.code.csv_survey import Survey, in_threads
 
 Amounts = NDArray[np.float64]
 NOTABLE, DOUBTFUL, SURE = 1, 2, 3
-_MAX_AMOUNT = 1e100  # Its sums do not overflow.
+_MAX_AMOUNT = 1e100  # Its sums and ratios do not overflow.
 _MAX_CATEGORIES = 4
 
 
-def has_three_digits(value: float) -> bool:
-    return float(f"{value:.2g}") != float(f"{value:.12g}")
+def has_digits(value: float, count: int = 3) -> bool:
+    """Whether it takes so many to write it, without the zeros at its ends."""
+    return float(f"{value:.{count - 1}g}") != float(f"{value:.12g}")
 
 
 class Signs:
@@ -51,5 +52,5 @@ def _copy_amounts(columns: tuple[Amounts, Amounts]) -> float:
     """From the first to the second, but for the gaps. Gives the error that a sum of them may have."""
     source, target = columns
     sizes = np.abs(source)
-    np.copyto(target, source, where=(is_amount := sizes < _MAX_AMOUNT))
+    np.copyto(target, source, where=(is_amount := (sizes < _MAX_AMOUNT) & (sizes > 1 / _MAX_AMOUNT)))
     return float(1e-12 * sizes.sum(where=is_amount))

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from pgguard.code.csv_records import Mask, Positions
-from pgguard.code.csv_signs import DOUBTFUL, NOTABLE, SURE, Amounts, Signs, has_three_digits
+from pgguard.code.csv_signs import DOUBTFUL, NOTABLE, SURE, Amounts, Signs, has_digits
 
 _DEPTHS = range(1, 6)
 _MAX_TURNOVER = 1000  # How many times its sum a long group's terms may come to, without their signs.
@@ -34,7 +34,7 @@ def outlines(signs: Signs) -> Iterator[Finding]:
             # Another column agrees if the heads hold the same share of it.
             share = depth / (depth + 1 + len(grand)) if heads else 0
             agreeing = (np.abs(signs.amounts[heads].sum(axis=0) - share * totals) < signs.noise).sum()
-            is_precise = any(map(has_three_digits, column[found]))
+            is_precise = any(map(has_digits, column[found]))
             if len(heads) < 2 or not (is_precise or 2 * agreeing > len(totals)):
                 continue
             # Equal amounts pair up by chance, so without a label most rows must be terms.
@@ -57,7 +57,7 @@ def _heads(column: Amounts, rows: Positions, depth: int, noise: float) -> tuple[
             # With its subtotals, a group holds its amounts once for each level.
             ends = np.flatnonzero(np.abs(run.cumsum() - levels * head) <= noise)
             # Small or equal amounts keep adding up, but seldom several of them to a new sum.
-            if len(ends) and len(heads) < 200 + 20 * len(sums):
+            if len(ends) and len(heads) < 200 + len(sums) ** 2 + 20 * len(sums):
                 heads.append(rows[start])
                 sums.update([head] * int(ends[0] >= levels))
                 start, size = start + int(ends[0]) + 2, 64
@@ -126,9 +126,11 @@ def halves(signs: Signs, among: Mask) -> Iterator[Finding]:
         half = column.sum() / 2
         for codes in [None, *signs.categories] if abs(half) > noise else []:
             sums = column if codes is None else np.bincount(codes, column)
-            for at in np.flatnonzero((half - noise <= sums) & (sums <= half + noise))[:1]:
+            found = np.flatnonzero((half - noise <= sums) & (sums <= half + noise))
+            for at in found[:2]:
                 rows = np.array([at]) if codes is None else np.flatnonzero(among & (codes == at))
                 # Among many sums of its size, or with few digits, one is half by chance.
-                rivals, is_precise = np.count_nonzero(np.abs(sums) >= abs(half) / 2), has_three_digits(half)
+                rivals, is_precise = np.count_nonzero(np.abs(sums) >= abs(half) / 2), has_digits(half)
                 if 3 * len(rows) <= among.sum() and rivals <= (_MAX_RIVALS if is_precise else len(sums) > 6):
-                    yield DOUBTFUL if is_precise and rivals <= 3 < among.sum() else NOTABLE, rows
+                    # Two halves may be income and spending.
+                    yield DOUBTFUL if is_precise and len(found) == 1 and rivals <= 3 < among.sum() else NOTABLE, rows

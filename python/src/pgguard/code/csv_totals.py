@@ -7,14 +7,15 @@ Sums alone make a row SURE only with a total of the whole table, since a payment
 import numpy as np
 from numpy.typing import NDArray
 
-from pgguard.code.csv_labels import SUMMARY
+from pgguard.code.csv_labels import STATISTIC, SUMMARY
 from pgguard.code.csv_ledger import Found, find_sums
-from pgguard.code.csv_signs import DOUBTFUL, NOTABLE, SURE, Amounts, Signs
+from pgguard.code.csv_signs import DOUBTFUL, NOTABLE, SURE, Amounts, Signs, has_digits
 from pgguard.code.csv_sums import halves, outlines, runs
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
 
 _MAX_SUMMARY_ROWS = 8
+_MAX_NAME = 40
 _Points = NDArray[np.int8]
 
 
@@ -71,6 +72,9 @@ def _add_for_sums(points: _Points, signs: Signs, found: Found) -> None:
             earned += (int(labelled[row]) + int(signs.bare[row])) * (not is_label_common) - int(signs.detailed[row])
             # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
             earned -= match.is_partial + cancels * ((not odd[row]) + (not match.is_precise))
+        # The round sums of a budget meet by chance.
+        if not (labelled[row] or odd[row] or any(each % 10 or has_digits(each, 4) for each in signs.amounts[row])):
+            earned = min(earned, DOUBTFUL)
         points[row] = max(points[row], min(earned, SURE), NOTABLE * (match.terms > 1 or len(found) > 1))
 
 
@@ -92,6 +96,9 @@ def _add_for_summary(points: _Points, signs: Signs, table: CsvTable, last_total:
         points[last_total:] = np.maximum(points[last_total:], DOUBTFUL)
     # "Average" is also a rating, so it is left out only right after a total, or where it cannot be data.
     for row in sorted({0, *range(count)[-_MAX_SUMMARY_ROWS:]}):
-        if any(map(SUMMARY.fullmatch, table.records[table.rows[row]].filled[:2])):
-            is_sure = signs.is_foreign[row] or (row > last_total and points[row - 1] == SURE)
-            points[row] = SURE if is_sure else max(points[row], NOTABLE)
+        names = [text for text in table.records[table.rows[row]].filled[:2] if len(text) <= _MAX_NAME]
+        is_placed = signs.is_foreign[row] or (row > last_total and points[row - 1] == SURE)
+        if is_placed and any(map(STATISTIC.fullmatch, names)):
+            points[row] = SURE
+        elif any(map(SUMMARY.search, names)):
+            points[row] = max(points[row], NOTABLE)

@@ -82,7 +82,7 @@ class Encoder:
         if is_a(value, "numpy", "dtype") or is_a(value, "pandas.api.extensions", "ExtensionDtype"):
             return encode_basestring(str(value))
         # save_charts() returns the picture.
-        return "null" if is_a(value, "matplotlib.artist", "Artist") else None
+        return "null" if is_a(value, "matplotlib.artist", "Artist") and has_saved_a_picture() else None
 
     def container(self, value: Any, depth: int) -> str:
         if is_a(value, "pandas", "DataFrame", "Series"):
@@ -186,11 +186,15 @@ def prepare_matplotlib(shown: list[bytes]) -> None:
     def savefig(*arguments: Any, **keywords: Any) -> None:
         """Many scripts show a chart and then save it, which would give a blank picture."""
         figure = last_shown if last_shown and not pyplot.get_fignums() else pyplot.gcf()
-        if last_shown not in (None, figure) and not figure.axes:
+        if last_shown not in (None, figure) and is_blank(figure):
             raise RuntimeError("the figure is empty, as show() closed the last one; call savefig() before show()")
         figure.savefig(*arguments, **keywords)
 
     pyplot.show, pyplot.savefig = show, savefig
+
+
+def is_blank(figure: Any) -> bool:
+    return not any(axes.has_data() or axes.tables or axes.texts for axes in figure.axes)
 
 
 def has_saved_a_picture() -> bool:
@@ -211,7 +215,7 @@ def save_charts(names: dict[str, Any], shown: list[bytes]) -> None:
     if is_a(names.get("result"), "matplotlib.artist", "Artist"):
         figure, names["result"] = names["result"].figure, None
         # After show(), gcf() and gca() give a new and empty figure.
-        if not shown or any(axes.has_data() for axes in figure.axes):
+        if not shown or not is_blank(figure):
             figures, shown = [figure], []
     elif pyplot := sys.modules.get("matplotlib.pyplot"):
         figures = [*map(pyplot.figure, pyplot.get_fignums())]

@@ -13,7 +13,7 @@ from typing import Any
 
 import openpyxl
 
-_CURRENCY = re.compile(r"\[\$([^-\]]+)|(?<!\[)([A-Z]*\$|[€£¥₹]|BRL|USD|EUR|GBP)")
+_CURRENCY = re.compile(r'\[\$([^-\]]+)|(?<!\[)([A-Z]*\$|[€£¥₹]|(?<=")[^\W\d]{2,3}(?= ?"))')
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\b[^>]*\shidden=["'](?:1|true)""")
 _MERGED_ROWS = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3}(\d{1,7}):[A-Z]{1,3}(?!\2\b)\d{1,7})""")
 
@@ -72,7 +72,7 @@ def write_sheet(path: str, title: str, target: Path, max_columns: int, decimal: 
         cells = [spelling(cell, decimal) for cell in row]
         for cell in row:
             if type(cell.value) in (int, float):
-                formats[cell.column_letter].add(cell.number_format)
+                formats[cell.column_letter].add((cell.number_format or "").replace("\\", ""))
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > max_columns:
@@ -83,7 +83,7 @@ def write_sheet(path: str, title: str, target: Path, max_columns: int, decimal: 
     with target.open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(f"{text}{',' * (width - count if count else 0)}\n" for text, count in lines or [("", 0)])
     currencies = {
-        column: sorted({(match[1] or match[2])[:10] for each in own if (match := _CURRENCY.search(each or ""))})
+        column: sorted({(match[1] or match[2])[:10] for each in own if (match := _CURRENCY.search(each))})
         for column, own in formats.items()
     }
     mixed = [(column, signs[:5]) for column, signs in currencies.items() if len(signs) > 1]
