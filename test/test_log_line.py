@@ -76,3 +76,16 @@ def test_two_formats_get_the_same_lines_when_memory_is_short():
         for file in cluster.data / "log" / "out.csv", cluster.data / "log" / "out.json":
             wait_until(lambda file=file: "the last entry" in file.read_text(), "the collector")
             assert sorted(re.findall(r"verdict\W+(\w+)", file.read_text())) == traced
+
+
+def test_a_backend_that_ends_inside_the_parser_adds_no_position_to_its_line(lab):
+    lab.limit(timeout="1min")
+    agent, start = lab.agent(), lab.cluster.log_position()
+    pid = agent.info.backend_pid
+    with lab.cluster.connect() as holder, holder.transaction():
+        holder.execute("LOCK shop.items")
+        agent.pgconn.send_query(COUNT_ITEMS.encode())
+        waiting = "SELECT FROM pg_locks WHERE pid = %s AND NOT granted"
+        wait_until(lambda: lab.dba.execute(waiting, [pid]).rowcount, "the wait for the table")
+        lab.dba.execute("SELECT pg_terminate_backend(%s, 60000)", [pid])
+    assert [line["sqlstate"] for line in lines_since(lab.cluster, start)] == ["57P01"]

@@ -138,11 +138,18 @@ append_figures(StringInfo json, const Figures *figures)
 static void
 write_line(const char *line)
 {
+	ErrorContextCallback *callbacks = error_context_stack;
+
 	/* The server writes each format in turn, and must not run out of memory after the first. */
 	bool was_limited = unlikely(Log_destination & (Log_destination - 1)) && lift_memory_limit();
 
-	/* The statement and its context would add the constants, and the bound values. */
-	ereport(LOG_SERVER_ONLY, errmsg_internal("%s", line), errhidestmt(true), errhidecontext(true));
+	/*
+	 * The statement and its context would add the constants, and the bound values.
+	 * The parser's callback would put "at character N" after the JSON.
+	 */
+	error_context_stack = NULL;
+	ereport(LOG_SERVER_ONLY, errmsg_internal("%s", line), errhidestmt(true));
+	error_context_stack = callbacks;
 	if (was_limited)
 		restore_memory_limit();
 }
