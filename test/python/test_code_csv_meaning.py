@@ -77,6 +77,7 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("shop,n | Misc,610 | Pens,598 | Ink,290 | Subtotal,888 | Total,1498", 1498),
         ("zone,shop,n | K,a,63 | K,b,136 | K,c,165 | P,d,73 | P,e,35 | P,,108 | Total,,472", 472),
         ("item,n | Soap,200 | Floss,301 | Gel,99 | Colgate Total Care,604", 1204),
+        ("zone,shop,n | L,a,173 | L,b,613 | L,c,946 | L,,1732 | P,d,327 | P,e,149 | Total,,2208", 2208),
         ("item,n | Wax,17 | Gel,24 | Colgate Total Care,6", 47),
         ("kind,item,n | In,a,3250 | Out,b,1500 | Out,c,650 | In,d,425 | Out,e,640 | Out,f,885", 7350),
         ("gene,n | a,1.0e-320 | b,0.5 | c,0.04 | d,0.2", 0.74),

@@ -78,6 +78,8 @@ def _ledger(signs: Signs, rows: range, candidates: Mask) -> Found:
 
 def _match_part(signs: Signs, row: int, near: range) -> Sum | None:
     """For a group that begins among these rows. Many reports print no subtotal for a group of one row."""
+    # A row with a gap may be a subtotal itself.
+    near = near[: np.append(signs.odd[near], True).argmax()]
     runs = np.stack([signs.amounts[near], signs.is_term[near]], axis=1).cumsum(axis=0)
     _, match = _match(signs, row, runs[1:], tolerance=0)
     return match if match and (signs.odd[row] or signs.bare[row] or match.is_precise) else None
