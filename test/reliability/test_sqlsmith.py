@@ -39,6 +39,12 @@ def error_of(connection, sql):
     return psycopg.errors.Diagnostic(result)
 
 
+def fails_in(function, connection, sql):
+    """A small sample seldom draws a row that fails."""
+    tries = 500 if "tablesample" in sql else 1
+    return any(error_of(connection, sql).source_function == function for _ in range(tries))
+
+
 def test_random_statements(start_cluster):
     cluster = start_cluster(
         settings={"guard.timeout": "100ms", "guard.log": "none", "log_min_error_statement": "panic"}
@@ -66,7 +72,7 @@ def test_random_statements(start_cluster):
                 outcomes["refused"] += 1
             elif not error.sqlstate.startswith("XX"):
                 outcomes["ordinary error"] += 1
-            elif error_of(unguarded, sql).source_function == error.source_function:
+            elif fails_in(error.source_function, unguarded, sql):
                 outcomes["internal error without guard too"] += 1
                 raised_without_guard.add(error.source_function)
             else:
