@@ -247,6 +247,12 @@ def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
     assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []
 
 
+@pytest.mark.parametrize("count", [5, 12, 100, 3000])
+@pytest.mark.parametrize("large", [[], [7 * 10**12, 4 * 10**12, 2 * 10**12]])
+def test_a_column_of_row_numbers_gets_no_note(count, large):
+    assert inspect("id,a\n" + "".join(f"{n},x\n" for n in [*range(1, count + 1), *large])).notes == []
+
+
 def test_one_column_of_many_takes_no_row_out():
     text = lines("a,n,m,k | a,9.99,1,7 | b,9.99,5,2 | c,19.98,2,4 | d,9.99,8,1 | e,19.98,3,9 | f,29.97,4,3")
     with pytest.raises(UnreadableCsv, match="may be data or a total"):

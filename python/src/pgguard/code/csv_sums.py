@@ -73,7 +73,7 @@ def runs(signs: Signs, among: Mask) -> Iterator[Finding]:
     """Rows that add up some rows next to them, whatever else the table holds, if chance does not explain that."""
     samples = [column[:_SAMPLE_ROWS][among[:_SAMPLE_ROWS]] for column in signs.amounts.T]
     tries = [
-        (*_chance_of_runs(sample[sample != 0][::step], signs.noise[at]), at, step)
+        (*_chance_of_runs(sample[sample != 0][::step]), at, step)
         for (at, sample), step in product(enumerate(samples), (1, -1))
     ]
     chance, rate, at, step = min(tries, default=(1, 1, 0, 1))
@@ -81,8 +81,8 @@ def runs(signs: Signs, among: Mask) -> Iterator[Finding]:
         return
     left = rows = np.flatnonzero(among & signs.is_term[:, at])[::step]
     for _ in _DEPTHS:
-        left = left[_starts_of_runs(signs.amounts[left, at], signs.noise[at]) < 0]
-    found, looks = np.setdiff1d(rows, left), signs.labelled | signs.odd
+        left = left[_starts_of_runs(signs.amounts[left, at]) < 0]
+    found, looks = np.sort(rows[~np.isin(rows, left, kind="table")]), signs.labelled | signs.odd
     # In a long table some of them are sums by chance, and only their looks tell which.
     if is_marked := 2 * looks[found].sum() > len(found):
         found = found[looks[found]]
@@ -90,17 +90,17 @@ def runs(signs: Signs, among: Mask) -> Iterator[Finding]:
     yield DOUBTFUL if is_clear and len(found) > 1 else NOTABLE, found
 
 
-def _starts_of_runs(amounts: Amounts, noise: float) -> Positions:
+def _starts_of_runs(amounts: Amounts) -> Positions:
     """For each amount, where the two or more begin that stand before it and add up to it; or -1."""
-    sums = np.append(0, amounts.cumsum())
+    sums, noise = np.append(0, amounts.cumsum()), 1e-13 * np.abs(amounts).cumsum()
     order, wanted = np.argsort(sums, kind="stable"), sums[:-1] - amounts
     starts = order[np.minimum(np.searchsorted(sums[order], wanted - noise), len(amounts))]
     return np.where((np.abs(sums[starts] - wanted) <= noise) & (starts < np.arange(len(amounts)) - 1), starts, -1)
 
 
-def _chance_of_runs(amounts: Amounts, noise: float) -> tuple[float, float]:
+def _chance_of_runs(amounts: Amounts) -> tuple[float, float]:
     """How likely it is that so many amounts add up others by chance, and that any one amount does."""
-    starts = _starts_of_runs(amounts, noise)
+    starts = _starts_of_runs(amounts)
     # Prices repeat, so a sum counts once, and only if no other row has that amount.
     rows = np.flatnonzero(starts >= 0)
     rows = rows[np.unique(amounts[rows], return_index=True)[1]]
@@ -111,7 +111,7 @@ def _chance_of_runs(amounts: Amounts, noise: float) -> tuple[float, float]:
     units = np.gcd(*(np.clip(amounts[[rows, rows - 1]], -1e14, 1e14) * 1e4).round().astype(np.int64)) / 1e4
     mean_terms = np.abs(amounts[rows]) / (rows - starts[rows])
     shuffled = np.random.default_rng(0).permutation(amounts[starts < 0])
-    by_chance = max(int(np.count_nonzero(_starts_of_runs(shuffled, noise) >= 0)) - 1, 0)
+    by_chance = max(int(np.count_nonzero(_starts_of_runs(shuffled) >= 0)) - 1, 0)
     rates = np.maximum(units, 1e-4) / mean_terms + by_chance / len(shuffled)
     # A run that follows neither the table's start nor another sum could have been anywhere.
     loose = int(np.count_nonzero((starts[rows] > 0) & (starts[starts[rows] - 1] < 0)))
