@@ -275,6 +275,6 @@ def test_the_manuals_recipe(server, monkeypatch):
             seen.append(messages[-1])
             return [[query(GOOD)]] if len(seen) == 1 else []
 
-    [(_, code)] = recipe("Middleware for LangChain")
+    _, code = recipe("Middleware for LangChain")[0]
     exec(code, {"model": AsksOnce()})
     assert endings({"messages": seen}) == ["ok"]
