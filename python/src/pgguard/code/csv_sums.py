@@ -30,12 +30,14 @@ def outlines(signs: Signs) -> Iterator[Finding]:
         layouts += [(rows[:0], rows, 2), (rows[:0], rows, 1)]
         for (grand, others, depth), step in product(layouts, (-1, 1)):
             heads, sums = _heads(column, others[::step], int(depth), noise) if depth in _DEPTHS else ([], set())
+            if len(heads) < 2:
+                continue
             found = np.array([*heads, *grand], np.intp)
             # Another column agrees if the heads hold the same share of it.
-            share = depth / (depth + 1 + len(grand)) if heads else 0
+            share = depth / (depth + 1 + len(grand))
             agreeing = (np.abs(signs.amounts[heads].sum(axis=0) - share * totals) < signs.noise).sum()
             is_precise = any(map(has_digits, column[found]))
-            if len(heads) < 2 or not (is_precise or 2 * agreeing > len(totals)):
+            if not (is_precise or 2 * agreeing > len(totals)):
                 continue
             # Equal amounts pair up by chance, so without a label most rows must be terms.
             if len(grand) and (signs.labelled[grand[0]] or len(others) > 2 * len(heads)):
