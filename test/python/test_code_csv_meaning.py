@@ -68,6 +68,9 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
             500.25,
         ),
         ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
+        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
+        ("a,n | All,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | US,100 | Asia,300.25 | CN,200.25 | JP,100", 1000.5),
+        ("shop,n | Total,4650 | a,1200 | b,3450 | Total,4650", 4650),
         ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
         ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
         ("shop,n | A,10 | B,20 | C,45 | Total,75 | Média,25 | Max,45", 75),
@@ -106,7 +109,7 @@ def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
         ("shop,n | A,10 | B,20 | Total Geral,31", 4, 61, 30),
         ("shop,n | A,10 | Total,35 | B,20", 3, 65, 30),
         ("shop,n | A,10 | B,20 | C,30 | D,60", 5, 120, 60),
-        ("shop,n | A,125 | B,250 | Rest,375", 4, 750, 375),
+        ("shop,n | A,124 | B,251 | Rest,375", 4, 750, 375),
         ("what,n | Saldo anterior,100 | a,-30 | b,5", 2, 75, -25),
         ("shop,n | A,10 | B,20 | Valor total das vendas,35", 4, 65, 30),
         ("land,n | Brasil,10000 | A,3333 | B,3333 | C,3333", 2, 19999, 9999),
@@ -183,19 +186,15 @@ def test_subtotals_that_only_their_sum_shows_are_found(sizes, step):
     assert read(text, doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
 
 
-@pytest.mark.parametrize("text", ["a,615 | North,615 | b,52 | South,52", "a,615 | North,615 | b,52 | c,75 | South,127"])
-def test_subtotals_of_one_row_get_a_note(text):
-    assert "could be a total (--skip-row leaves a row out), line 3:" in inspect(lines("shop,n | " + text)).notes[0]
-
-
 @pytest.mark.parametrize(
     ("text", "total"),
     [
         ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
         ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134 | Other,47 | Online,62", 558),
-        ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
         ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
-        ("a,n | All,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | US,100 | Asia,300.25 | CN,200.25 | JP,100", 1000.5),
+        ("shop,n | a,615 | North,615 | b,52 | c,75 | South,127", 742),
+        ("month,n | Jan,1204 | Feb,3401 | Mar,752 | Q1,5357 | Apr,3100", 8457),
+        ("shop,n | a,3 | b,9 | c,4 | Brasil,41 | d,7 | e,8 | f,10", 41),
         ("a,n | a,-110.25 | b,31.6 | Q1,-78.65 | c,51.1 | d,-3.07 | Q2,48.03 | e,7", -23.62),
         ("uf,n | Acre,830018 | Bahia,14141626 | Brasil,23766601 | Ceará,8794957", 23766601),
         ("sex,year,n | F,2020,1204 | F,2021,1211 | M,2020,1097 | M,2021,1144 | T,2020,2301 | T,2021,2355", 4656),
@@ -221,12 +220,12 @@ def test_small_answers_that_add_up_by_chance_are_not_left_out():
         ("day,what,n | 2024-03-04,Pix,-120 | 2024-03-15,Salário,4200.1 | 2024-03-31,Saldo em conta,5080.1", 4),
         ("day,what,n | 2024-03-01,Previous Statement Balance,1000 | 2024-03-04,Fuel,-120 | 2024-03-15,Pay,42", 2),
         ("shop,item,n | Natal,A,120 | Belém,B,340 | Natal,Total do mês,500", 4),
-        ("month,n | Jan,1204 | Feb,3401 | Mar,752 | Q1,5357 | Apr,3100", 5),
+        ("shop,n | a,615 | North,615 | b,52 | South,52", 3),
         ("name,n | Ana,7.5 | Bia,8.5 | Caio,5 | Média da turma,7 | Outro,1.8", 5),
         ("name,n | Ann,120 | Ann,340 | Ann Average,230 | Bob,51", 4),
         ("land,n | World,98120 | China,50210 | US,30115 | Germany,9001", 2),
         ("sector,n | Farming,752 | Industry,3401 | of which: mining,2100 | Services,1204", 4),
-        ("shop,n | a,3 | b,9 | c,4 | Brasil,41 | d,7 | e,8 | f,10", 5),
+        ("shop,n | A,125 | B,250 | Rest,375", 4),
     ],
 )
 def test_a_row_with_one_sign_of_a_total_gets_a_note(text, line):
@@ -255,8 +254,7 @@ def test_a_column_of_row_numbers_gets_no_note(count, large):
 
 def test_one_column_of_many_takes_no_row_out():
     text = lines("a,n,m,k | a,9.99,1,7 | b,9.99,5,2 | c,19.98,2,4 | d,9.99,8,1 | e,19.98,3,9 | f,29.97,4,3")
-    with pytest.raises(UnreadableCsv, match="may be data or a total"):
-        read(text)
+    assert len(read(text)) == 6
 
 
 def test_a_long_journal_of_equal_pairs_gets_only_a_note():
@@ -387,6 +385,8 @@ def test_equal_text_has_one_form():
         ("a,n | Luz,120.5 | Água,80 | Despesa total do mês,210.4 | Gás,7", "could be a total"),
         ("Ana,- | Bia,20 | Caio,35", "took for the header what may be data"),
         ("a,n,mark | x,1.234,4.5 | y,987,3.8", "read '1.234' on line 2 with the decimal mark '.'"),
+        ("mes,n | 2024.01,1 | 2024.10,2 | 2024.11,9", "'2024.01' on line 2 seems to be a year and a month"),
+        ("id,colour,pet | ,Response,Response | 11,Red,Cat | 25,Blue,Dog", "may be a second row of names"),
         ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
         ("a,n | x,24-01-15 | y,24-01-16", "last two digits of the date '24-01-1"),
         ("a,n | x,$5 | y,€5", "has another unit"),

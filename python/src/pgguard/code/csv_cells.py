@@ -1,6 +1,7 @@
 """What one cell's text can mean: a number or a date, each in every reading that fits."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,7 +17,7 @@ _CURRENCY = (
     r"|(?i:r\$|reais|d[oó]lares|dollars|euros)"
 )
 # Only a currency that is written in one way throughout the world says what the decimal mark is.
-_MARK_OF_CURRENCY = {",": re.compile(r"R\$|BRL|reais", re.I), ".": re.compile(r"(?<![Rr])\$|USD|[Dd]ollars|£|GBP")}
+MARK_OF_CURRENCY = {",": re.compile(r"R\$|BRL|reais", re.I), ".": re.compile(r"(?<![Rr])\$|USD|[Dd]ollars|£|GBP")}
 _NUMBER = re.compile(
     rf"(?P<open>\(\s*)?(?P<sign>[-+−–]\s*)?(?:(?P<before>{_CURRENCY})\s*)?(?P<inner>[-+−–(]\s*)?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ \xa0\u202f]*[0-9])?(?:[eE][-+]?[0-9]{1,3})?)"
@@ -38,10 +39,6 @@ def is_missing(text: str) -> bool:
     return text.lower() in MISSING or bool(_NO_AMOUNT.fullmatch(text))
 
 
-def mark_of_currency(text: str) -> str | None:
-    return next((mark for mark, pattern in _MARK_OF_CURRENCY.items() if pattern.search(text)), None)
-
-
 class Number(NamedTuple):
     """A number's form. It is the same whichever digits from 1 to 9 it has."""
 
@@ -55,6 +52,7 @@ class Number(NamedTuple):
     identifier: bool
 
 
+@lru_cache(maxsize=2**10)  # Columns have forms in common.
 def as_number(text: str) -> Number | None:
     match = len(text) < 50 and "\n" not in text and _NUMBER.fullmatch(text)
     if not match:
@@ -88,27 +86,32 @@ class Date(NamedTuple):
     mdy: str | None
     ambiguous: bool = False
     zone: str = ""
-    month: tuple[str, int] | None = None  # Its name, for which the format has a number.
+    month: str = ""  # As it is written. The format has a number for it.
 
 
 ISO = "ISO8601"
 YEAR = re.compile(r"(19|20)\d\d")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(Z| ?[-+]\d\d(?::?\d\d)?)?)?", re.ASCII)
-_TIME = re.compile(r"(,? |T| às | at )(\d\d?):[0-5]\d(:[0-5]\d)?( ?[AaPp][Mm])?$", re.ASCII)
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", re.ASCII)
 _GAP = r"\.?(?:[-/. ]| de |, | of )"
-_NAMED_MONTH = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
+_NO_VERSION = r"(?!(?:\d\.\d\d?|\d\d\.\d)\.\d\d$)"  # Like 1.2.10.
+_CLOCK = (
+    r"(?:(?:,? |T| às | at )(?:(?P<I>0?[1-9]|1[0-2])|(?P<H>[01]?\d|2[0-3])):(?P<M>[0-5]\d)(?::(?P<S>[0-5]\d))?"
+    r"(?(I) ?(?P<p>[ap]m)))?"
+)
+# Each group has the name of its directive in a format.
+_DAY_FIRST, _MONTH_FIRST, *_OTHER_DATES = (
+    re.compile(day + _CLOCK, re.IGNORECASE)
+    for day in (
+        _NO_VERSION + r"(?P<d>\d\d?)([-/.])(?P<m>\d\d?)\2(?P<y>\d{4}|\d\d)",
+        _NO_VERSION + r"(?P<m>\d\d?)([-/.])(?P<d>\d\d?)\2(?P<y>\d{4}|\d\d)",
+        r"(?P<y>\d{4})([-/.])(?P<m>\d\d?|[a-zç]+)\2(?P<d>\d\d?)",
         rf"(?P<d>\d\d?)(?:st|nd|rd|th|º)?{_GAP}(?P<m>[a-zç]+){_GAP}(?P<y>\d{{4}}|\d\d)",
         rf"(?P<m>[a-zç]+){_GAP}(?P<d>\d\d?)(?:st|nd|rd|th)?{_GAP}(?P<y>\d{{4}})",
         rf"(?P<m>[a-zç]+)(?:{_GAP}(?=\d{{4}})|\.?[-/])(?P<y>\d{{4}}|\d\d)",
-        r"(?P<y>\d{4})-(?P<m>[a-zç]+)-(?P<d>\d\d?)",
     )
-]
-_MONTHS = {
+)
+MONTHS = {
     name[:length]: number
     for names in (
         "january february march april may june july august september october november december",
@@ -120,52 +123,32 @@ _MONTHS = {
 
 
 def as_date(text: str) -> Date | None:
-    if not 6 <= len(text) <= 50:
+    if not 6 <= len(text) <= 50 or re.search(r"[^\D0-9]", text):
         return None
-    if match := _ISO.fullmatch(text):
-        try:
+    with suppress(ValueError):
+        if match := _ISO.fullmatch(text):
             datetime.fromisoformat(re.sub(" (?=[-+])", "", text))
-        except ValueError:
-            return None
-        return Date(ISO, ISO, zone=match[1] or "")
-    clock = ""
-    if time := _TIME.search(text):
-        lead, hour, seconds, half = time.groups()
-        if int(hour) not in (range(1, 13) if half else range(24)):
-            return None
-        clock = lead + ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "") + (half[:-2] + "%p" if half else "")
-        text = text[: time.start()]
-    day = _day(text)
-    return day and day._replace(dmy=day.dmy and day.dmy + clock, mdy=day.mdy and day.mdy + clock)
+            return Date(ISO, ISO, zone=match[1] or "")
+        if match := _DAY_FIRST.fullmatch(text):
+            dmy, mdy = _format(match), _format(_MONTH_FIRST.fullmatch(text) or match)
+            return Date(dmy, mdy, bool(dmy and mdy) and int(match["d"]) != int(match["m"])) if dmy or mdy else None
+        for match in filter(None, (form.fullmatch(text) for form in _OTHER_DATES)):
+            if pattern := _format(match):
+                return Date(pattern, pattern, month=match["m"].lower())
+    return None
 
 
-@lru_cache(maxsize=2**14)
-def _day(text: str) -> Date | None:
-    if match := _YEAR_LAST.fullmatch(text):
-        first, mark, second, year = match.groups()
-        if mark == "." and len(year) == 2 and len(text) < 8:  # A version, like 1.2.10.
-            return None
-        end = "%Y" if len(year) == 4 else "%y"
-        dmy = mark.join(("%d", "%m", end)) if _exists(year, second, first) else None
-        mdy = mark.join(("%m", "%d", end)) if _exists(year, first, second) else None
-        return Date(dmy, mdy, bool(dmy and mdy) and int(first) != int(second)) if dmy or mdy else None
-    if (match := _YEAR_FIRST.fullmatch(text)) and _exists(match[1], match[3], match[4]):
-        pattern = match[2].join(("%Y", "%m", "%d"))
-        return Date(pattern, pattern)
-    match = next(filter(None, (form.fullmatch(text) for form in _NAMED_MONTH)), None)
-    if not match or not (month := _MONTHS.get(match["m"].lower())):
-        return None
-    parts = match.groupdict()
-    for part in sorted(parts, key=match.start, reverse=True):
-        code = "%Y" if part == "y" and len(parts["y"]) == 4 else f"%{part}"
-        text = text[: match.start(part)] + code + text[match.end(part) :]
-    exists = _exists(parts["y"], str(month), parts.get("d", "1"))
-    return Date(text, text, month=(match["m"].lower(), month)) if exists else None
-
-
-def _exists(year: str, month: str, day: str) -> bool:
+def _format(match: re.Match[str]) -> str | None:
+    """None if there is no such day."""
+    text, parts = match.string, match.groupdict()
     try:
-        date(int(year if len(year) == 4 else "20" + year), int(month), int(day))
+        date(int(("20" + parts["y"])[-4:]), MONTHS.get(parts["m"].lower()) or int(parts["m"]), int(parts.get("d", 1)))
     except ValueError:
-        return False
-    return True
+        return None
+    for name in sorted(filter(parts.get, parts), key=match.start, reverse=True):
+        text = (
+            text[: match.start(name)]
+            + ("%Y" if len(parts[name]) == 4 and name == "y" else f"%{name}")
+            + text[match.end(name) :]
+        )
+    return text

@@ -3,19 +3,23 @@
 import re
 from collections import defaultdict
 from contextlib import nullcontext, suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pgguard.code.csv_columns import CsvColumn, Typist, common_decimal
+from pgguard.code.csv_columns import CsvColumn, common_decimal
 from pgguard.code.csv_header import check_header, column_names
 from pgguard.code.csv_records import listed, shown
-from pgguard.code.csv_survey import Forms, in_parts, read_cells, survey_of, survey_shapes
+from pgguard.code.csv_survey import Survey, forms_of, read_columns, survey_shapes
 from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_totals import skip_totals
 from pgguard.code.read_options import UnreadableCsv
+
+_MAX_SEARCHED = 12  # Columns, for totals.
+# The times of one day have few forms.
+_SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"]
+_SAME_TIMES += [(r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"), (r":00\.\d{1,9}", ":00.0")]
 
 
 def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
@@ -25,27 +29,27 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
     """
     rows, surveys = table.rows, survey_shapes(table)
     check_header(table, surveys)
-    names = column_names(table, [bool(each.filled.any()) for each in surveys])
-    amounts = {}
-    for at, name in names.items():
+    columns = {at: CsvColumn(table, surveys, at, name) for at, name in column_names(table, surveys).items()}
+    for column in columns.values():
         # Among words, what is ambiguous is reported below, if the column proves to be of numbers.
-        with suppress(UnreadableCsv) if surveys[at].word else nullcontext():
-            if surveys[at].is_mostly_amounts and name not in table.options.text_columns:
-                amounts[at] = Typist(table, surveys, at, name).number()
-    amounts = {at: column for at, column in amounts.items() if column.kind == "number"}
-    dates = [at for at, survey in enumerate(surveys) if survey.dates and survey.is_mostly_values]
-    cells = _read_values(table, amounts, dates)
-    values = {at: _numbers(cells[at], column) for at, column in amounts.items()}
-    skip_totals(table, surveys, values)
+        with suppress(UnreadableCsv) if column.survey.word else nullcontext():
+            if column.survey.is_mostly_amounts and column.name not in table.options.text_columns:
+                column.read_numbers()
+    amounts = [at for at, column in columns.items() if column.kind == "number"]
+    # A total is longer than its terms, so it shows in the columns whose cells have the most forms.
+    searched = sorted(amounts, key=lambda at: -len(surveys[at].texts))[:_MAX_SEARCHED]
+    padded = [at for at in amounts if surveys[at].padded_decimal]
+    dates = [at for at in columns if surveys[at].dates and surveys[at].is_mostly_values]
+    cells = _read_values(table, {at: columns[at] for at in searched + padded}, dates)
+    values = {at: _numbers(cells[at], columns[at]) for at in searched + padded}
+    skip_totals(table, surveys, [values[at] for at in searched])
 
     kept = np.isin(rows, table.rows, kind="table")
-    for at in dates if kept.all() else names:
-        codes, texts = Forms.of_dates(cells[at]) if at in dates else surveys[at].forms
-        surveys[at] = survey_of(table, at, Forms(codes[kept], texts))
-    columns = {}
-    for at, name in names.items():
-        twins = _twins(cells[at][kept], values[at][kept]) if at in amounts and surveys[at].padded_decimal else []
-        columns[at] = Typist(table, surveys, at, name).column(amounts.get(at), twins)
+    for at in dates if kept.all() else columns:
+        codes, texts = _date_forms(cells[at]) if at in dates else (surveys[at].codes, surveys[at].texts)
+        surveys[at] = Survey(table, at, codes[kept], texts)
+    for at, column in columns.items():
+        column.settle(_twins(cells[at][kept], values[at][kept]) if at in padded else [])
     table.notes += _notes(columns, min(amounts, default=0))
     return columns
 
@@ -54,50 +58,51 @@ def _notes(columns: dict[int, CsvColumn], first_amount: int) -> list[str]:
     """Each once, with all the columns that it holds for."""
     remarks = defaultdict(list)
     for at, column in columns.items():
-        own, filled = [*column.notes], column.survey.filled
+        own, is_empty = [*column.notes], column.survey.cells("empty")
         if column.missing:
             own.append(f"read {', '.join(map(shown, column.missing))} as missing")
         is_label = column.kind == "text" and (at == min(columns) or at < first_amount)
-        if is_label and filled[0] and filled.mean() <= 2 / 3:
+        if is_label and not is_empty[0] and is_empty.mean() >= 1 / 3:
             own.append("it is often empty, so each of its values may stand for the rows below it too")
         for remark in own:
             remarks[remark].append(shown(column.name))
     return [f"column {listed(alike)}: {remark}" for remark, alike in remarks.items()]
 
 
+def _date_forms(cells: Any) -> Any:
+    if ":" in (joined := "\0".join(cells.tolist())):
+        for pattern, replacement in _SAME_TIMES:
+            joined = re.sub(pattern, replacement, joined)
+        cells = np.array(joined.split("\0"), object)
+    return forms_of(cells)
+
+
 def _twins(texts: Any, values: Any) -> list[str]:
     """Two spellings of one number, if there are any."""
-    spellings = pd.DataFrame({"text": texts.str.strip(), "value": values}).dropna().drop_duplicates()
+    spellings = pd.DataFrame({"text": map(str.strip, texts), "value": values}).dropna().drop_duplicates()
     return [*spellings[spellings.duplicated("value", keep=False)].sort_values("value", kind="stable").text[:2]]
 
 
 def _read_values(table: CsvTable, amounts: dict[int, CsvColumn], dates: list[int]) -> Any:
     """Numbers as floats where pandas can parse them, and otherwise as text."""
     decimal = common_decimal(amounts.values())
-    direct = [
-        at
-        for at, column in amounts.items()
-        if column.pandas_reads(decimal) and column.survey.kind == "number" and not column.survey.padded_decimal
-    ]
+    direct = {at: each for at, each in amounts.items() if each.pandas_reads(decimal) and each.survey.kind == "number"}
+    direct = {at: each for at, each in direct.items() if not each.survey.padded_decimal}
     types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
-    arguments: dict[str, Any] = {"decimal": decimal, "na_values": {at: ["", *amounts[at].missing] for at in direct}}
-    thousands = ",."[decimal == ","] if any(amounts[at].grouped for at in direct) else None
-    arguments |= {"usecols": [*types], "dtype": types, "thousands": thousands}
-    read = partial(read_cells, separator=table.records.separator, **arguments)
-    parts = in_parts(table, read) if types else []
-    return {at: pd.concat([part[at] for part in parts], ignore_index=True) for at in types}
+    marks = {"decimal": decimal, "thousands": ",."[decimal == ","] if any(c.grouped for c in direct.values()) else None}
+    missing = {at: ["", *column.missing] for at, column in direct.items()}
+    return types and read_columns(table, table.rows, bytes, usecols=[*types], dtype=types, na_values=missing, **marks)
 
 
 def _numbers(cells: Any, column: CsvColumn) -> Any:
     """The edits are made in one text of all the cells, which is several times as fast."""
     if cells.dtype != object:
-        return cells.to_numpy()
-    is_number = column.survey.forms.among(column.survey.number_codes)
-    text = "\n".join(map(str.strip, cells.to_numpy()[is_number]))
+        return cells
+    is_number = column.survey.cells("number")
+    text = "\n".join(map(str.strip, cells[is_number]))
     for pattern, replacement in column.edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
-    mark = column.decimal or "."
-    digits = text.encode().translate(None, bytes(set(range(256)) - set(f"-+0123456789eE{mark}\n".encode())))
+    others = bytes(set(range(256)) - set(f"-+0123456789eE{column.decimal or '.'}\n".encode()))
     numbers = np.full(len(cells), np.nan)
-    numbers[is_number] = read_cells(digits, ";", dtype=float, decimal=mark)[0]
+    numbers[is_number] = text.encode().translate(bytes.maketrans(b",", b"."), others).split()
     return numbers

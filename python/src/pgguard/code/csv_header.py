@@ -37,13 +37,18 @@ def check_header(table: CsvTable, surveys: list[Survey]) -> None:
             f" --separator {';' if separator == ',' else ','!r} for one"
         )
     below = table.records[table.rows[0]]
-    are_named_below = [survey.words == 1 and survey.word and survey.word.line == below.line for _, survey in typed]
+    are_named_below = [
+        survey.counts["word"] == 1 and survey.word and survey.word.line == below.line for _, survey in typed
+    ]
     # One column is enough below a gap, which a pivot table leaves under its filter.
     if all(are_named_below) and len(typed) >= (1 if below.position > header.position + 1 else 2):
         raise UnreadableCsv(
             f"{below} may be a second row of names; give --header-row {below.line} to use those, --skip-row"
             f" {below.line} to leave them out, or --header-row {header.line} if they are data"
         )
+    is_valueless = not any(as_number(text) or as_date(text) for text in below.filled)
+    if len(below.filled) > 1 and is_valueless and any(survey.is_mostly_values for survey in surveys):
+        table.note([below.position], "kept as data what may be a second row of names (--skip-row leaves it out)")
     if values or not names:
         table.note([header.position], "took for the header what may be data (--no-header changes that)")
 
@@ -56,12 +61,12 @@ def unused_name(base: str, taken: Collection[str]) -> str:
     return name
 
 
-def column_names(table: CsvTable, has_values: list[bool]) -> dict[int, str]:
+def column_names(table: CsvTable, surveys: list[Survey]) -> dict[int, str]:
     """By position, and distinct. A column with neither a name nor a value has none."""
     names: dict[int, str] = {}
-    for at, has_value in enumerate(has_values):
+    for at, survey in enumerate(surveys):
         written = " ".join(unicodedata.normalize("NFC", table.header.cells[at]).split()) if table.header else ""
-        if not written and not has_value:
+        if not written and survey.counts["empty"] == len(table.rows):
             continue
         name = unused_name(cut(written) or f"column_{at + 1}", names.values())
         if table.header and name != written:

@@ -13,7 +13,7 @@ from pgguard.code.read_options import UnreadableCsv
 MAX_COLUMNS = 500
 _MAX_SHOWN = 80
 _MAX_LISTED = 5
-_PART_BYTES = 2**23
+_PART_BYTES = 2**22
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -125,9 +125,11 @@ class Records:
         padding = np.repeat(np.cumsum(stops - starts + 1) - 1, np.maximum(width - widths, 0))
         return (np.insert(kept, padding, ord(self.separator)) if len(padding) else kept).tobytes()
 
-    def parts(self, rows: Positions) -> list[Positions]:
-        """Runs of these records with a few megabytes of text."""
-        return np.array_split(rows, min(len(rows), 1 + len(self.data) // _PART_BYTES))
+    def parts(self, rows: Positions, size: int = 0) -> list[Positions]:
+        """Runs of these records with about so many bytes of text, or a few megabytes."""
+        return np.array_split(
+            rows, min(len(rows), 1 + (self.ends[rows[-1]] - self.starts[rows[0]]) // (size or _PART_BYTES))
+        )
 
     def _count_separators(self, rows: Positions) -> NDArray[np.int32]:
         starts, ends = self.starts[rows], self.ends[rows]

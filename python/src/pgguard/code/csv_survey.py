@@ -1,13 +1,14 @@
 """The forms that a column's cells have. A million cells have a few dozen, and only those are judged one by one."""
 
+import codecs
 import io
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
-from pgguard.code.csv_records import Mask, shown
+from pgguard.code.csv_records import Mask, Positions, shown
 from pgguard.code.csv_table import CsvTable
 
 Kind = Literal["text", "number", "date", "boolean"]
@@ -23,65 +24,17 @@ Kind = Literal["text", "number", "date", "boolean"]
 # These look like a space, or like nothing.
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\xad": ""}
 
-_CACHED_BYTES = 2**18  # As much as the processor keeps at hand.
-_SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"] + [
-    (r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"),
-    (r":00\.\d{1,9}", ":00.0"),
-]
+_CACHED_BYTES = 2**20  # As much as the processor keeps at hand.
 _BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
 # Digits with at most a short word on either side, as in "12 kg" and "31/02/2024", or a day and a year among words.
 _NEARLY_VALUE = re.compile(
     r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?|\D*\b(?:\d\d?\D.*\b\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(?!\d).*"
 )
-# A column that has this many more forms of words than of values is text, whatever follows.
-_SURELY_TEXT = 100
+_SURELY_TEXT = 100  # A column that has this many more forms of words than of values is text, whatever follows.
 _PROBE_ROWS = 1000
+_MAX_FIXED_BYTES = 32
 _MAX_THREADS = 4
 _T = TypeVar("_T")
-
-
-def read_cells(text: bytes, separator: str, **arguments: Any) -> Any:
-    """A DataFrame with a row for each record of Records.rectangle()."""
-    settings = {"header": None, "skip_blank_lines": False, "keep_default_na": False}
-    return pd.read_csv(io.BytesIO(text), sep=separator, skipinitialspace=b" " in text, **settings, **arguments)
-
-
-class Forms(NamedTuple):
-    """A column's cells as indexes into its distinct texts."""
-
-    codes: NDArray[np.int32]
-    texts: list[str]
-
-    @classmethod
-    def of(cls, parts: Sequence[Any]) -> "Forms":
-        """From a column in parts. The texts are in the order of their first cells."""
-        is_categorical = parts[0].dtype == "category"
-        codes, texts = pd.factorize((pd.api.types.union_categoricals if is_categorical else np.concatenate)(parts))
-        return cls(codes.astype(np.int32), texts.tolist())
-
-    def among(self, codes: list[int]) -> Mask:
-        """Which cells have one of these."""
-        return np.isin(self.codes, codes, kind="table") if codes else np.zeros(len(self.codes), bool)
-
-    @classmethod
-    def of_dates(cls, cells: Any) -> "Forms":
-        """The times of one day have few forms."""
-        texts = cells.tolist()
-        if ":" in (joined := "\0".join(texts)):
-            for pattern, replacement in _SAME_TIMES:
-                joined = re.sub(pattern, replacement, joined)
-            texts = joined.split("\0")
-        return cls.of([np.array(texts, object)])
-
-
-def in_threads(job: Callable[[Any], _T], items: Iterable[Any]) -> list[_T]:
-    """pandas parses and hashes without the interpreter's lock."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        return list(pool.map(job, items))
-
-
-def in_parts(table: CsvTable, read: Callable[[bytes], _T]) -> list[_T]:
-    return in_threads(lambda rows: read(table.records.rectangle(rows, table.width)), table.records.parts(table.rows))
 
 
 class Cell(NamedTuple):
@@ -92,53 +45,75 @@ class Cell(NamedTuple):
         return f"{shown(self.text)} on line {self.line}"
 
 
-@dataclass
 class Survey:
-    """The first cell of each form that a column holds."""
+    """What a column holds, with the first cell of each form. `codes` has each cell's index in `texts`."""
 
-    forms: Forms
-    filled: Mask
-    numbers: dict[Number, Cell] = field(default_factory=dict)
-    dates: dict[Date, Cell] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=list)
-    has_booleans: bool = False
-    word: Cell | None = None
-    word_codes: list[int] = field(default_factory=list)
-    number_codes: list[int] = field(default_factory=list)
-    words: int = 0  # Cells, as are the next two.
-    near_values: int = 0
-    values: int = 0
-    padded: bool = False
-    is_normal: bool = True  # Equal text is equal in its characters too.
+    def __init__(self, table: CsvTable, column: int, codes: NDArray[Any], texts: list[str]) -> None:
+        self.codes, self.texts, self._table, self._column = codes, texts, table, column
+        self.numbers: dict[Number, Cell] = {}
+        self.dates: dict[Date, Cell] = {}
+        self.word: Cell | None = None
+        self.missing: list[str] = []
+        self.counts = Counter[str]()  # Of the cells of each sort.
+        self._codes_of = defaultdict[str, list[int]](list)
+        joined, stripped = "\0".join(texts), list(map(str.strip, texts))
+        self.padded = stripped != texts
+        self.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))
+
+        self._codes_of["empty"] = [code for code, text in enumerate(stripped) if not text]
+        counts = np.bincount(codes, minlength=len(texts))
+        self.counts["empty"] = counts[self._codes_of["empty"]].sum()
+        for seen, code in enumerate(code for code in np.flatnonzero(counts).tolist() if stripped[code]):
+            text = unicodedata.normalize("NFC", stripped[code])
+            sort = self._judge(text, code)
+            self._codes_of[sort].append(code)
+            self.counts[sort] += counts[code]
+            self.counts["near"] += counts[code] * bool(
+                sort == "word" and len(text) < 50 and _NEARLY_VALUE.fullmatch(text)
+            )
+            if 2 * len(self._codes_of["word"]) > seen + _SURELY_TEXT and self.counts["word"] > self.values:
+                break
+
+        self.is_mostly_values = self.values >= max(self.counts["word"], 1)
+        self.code = next((cell for number, cell in self.numbers.items() if number.identifier), None)
+        self.is_mostly_amounts = self.is_mostly_values and not self.dates and not self.code
+        self.is_decorated = any(number.decorated for number in self.numbers)
+        kinds: list[Kind] = [kind for kind in ("number", "date", "boolean") if self.counts[kind]]
+        self.kind: Kind = kinds[0] if len(kinds) == 1 and not self.word and not self.code else "text"
+
+    def _judge(self, text: str, code: int) -> str:
+        if number := as_number(text):
+            self.numbers[number] = self.numbers.get(number) or self._first_cell(code)
+            return "number"
+        if day := as_date(text):
+            self.dates[day] = self.dates.get(day) or self._first_cell(code)
+            return "date"
+        if is_missing(text):
+            self.missing += [] if text in self.missing else [text]
+            return "missing"
+        if text in _BOOLEANS:
+            return "boolean"
+        self.word = self.word or self._first_cell(code)
+        return "word"
+
+    def _first_cell(self, code: int) -> Cell:
+        record = self._table.records[self._table.rows[np.argmax(self.codes == code)]]
+        return Cell(record.line, record.cells[self._column].strip())
+
+    def cells(self, sort: str) -> Mask:
+        codes = self._codes_of[sort]
+        return np.isin(self.codes, codes, kind="table") if codes else np.zeros(len(self.codes), bool)
 
     @property
-    def kind(self) -> Kind:
-        if self.word or bool(self.numbers) + bool(self.dates) + self.has_booleans != 1:
-            return "text"
-        if self.numbers:
-            return "text" if any(number.identifier for number in self.numbers) else "number"
-        return "date" if self.dates else "boolean"
-
-    @property
-    def is_mostly_values(self) -> bool:
-        return self.values >= max(self.words, 1)
-
-    @property
-    def is_mostly_amounts(self) -> bool:
-        return self.is_mostly_values and not self.dates and not any(number.identifier for number in self.numbers)
-
-    @property
-    def is_decorated(self) -> bool:
-        return any(number.decorated for number in self.numbers)
+    def values(self) -> int:
+        return self.counts["number"] + self.counts["date"]
 
     @property
     def padded_decimal(self) -> Cell | None:
         """One like 1.10, if others are like 1.1."""
         shortest = min((len(number.tail) for number in self.numbers), default=0)
-        padded = (
-            cell for each, cell in self.numbers.items() if "." in each.marks and each.tail[shortest:].endswith("0")
-        )
-        return None if self.is_decorated else next(padded, None)
+        cells = (cell for each, cell in self.numbers.items() if "." in each.marks and each.tail[shortest:][-1:] == "0")
+        return None if self.is_decorated else next(cells, None)
 
     def decimal_evidence(self) -> dict[str, Cell]:
         cells = reversed(self.numbers.items()) if self.is_mostly_amounts else ()
@@ -149,63 +124,59 @@ class Survey:
         return {"dmy" if day.dmy else "mdy": cell for day, cell in cells if not (day.dmy and day.mdy)}
 
 
-def survey_of(table: CsvTable, column: int, forms: Forms) -> Survey:
-    codes, counts = forms.codes, np.bincount(forms.codes)
-    joined = "\0".join(forms.texts)
-    stripped = list(map(str.strip, forms.texts))
-    survey = Survey(forms, ~forms.among([code for code, text in enumerate(stripped) if not text]))
-    survey.padded = stripped != forms.texts
-    survey.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))
+def survey_shapes(table: CsvTable) -> list[Survey]:
+    # pandas is fastest at short cells as bytes of a fixed width. A cell that fills its width may have been cut.
+    probe = read_columns(table, table.rows[-_PROBE_ROWS:], dtype=object, na_filter=False)
+    sizes = {at: (max(len(cell.encode()) for cell in cells) + 1) // 8 * 8 + 8 for at, cells in probe.items()}
+    types = {at: f"S{size}" if size <= _MAX_FIXED_BYTES else "O" for at, size in sizes.items()}
+    read = partial(read_columns, table, table.rows, _shape_of, na_filter=False)
+    columns = {at: cells.astype(types[at], copy=False) for at, cells in read(dtype=types).items()}
+    cut = [at for at, size in sizes.items() if types[at] != "O" and columns[at].view(np.uint8)[size - 1 :: size].any()]
+    columns |= read(dtype=object, usecols=cut) if cut else {}
+    return in_threads(lambda at: Survey(table, at, *forms_of(columns.pop(at))), types)
 
-    def first_cell(code: int) -> Cell:
-        record = table.records[table.rows[np.argmax(codes == code)]]
-        return Cell(record.line, record.cells[column].strip())
 
-    for seen, code in enumerate(map(int, np.flatnonzero(counts))):
-        text = unicodedata.normalize("NFC", stripped[code])
-        if not text:
-            continue
-        if number := as_number(text):
-            survey.numbers[number] = survey.numbers.get(number) or first_cell(code)
-            survey.number_codes.append(code)
-        elif day := as_date(text):
-            survey.dates[day] = survey.dates.get(day) or first_cell(code)
-        elif is_missing(text):
-            survey.missing += [] if text in survey.missing else [text]
-        elif text in _BOOLEANS:
-            survey.has_booleans = True
-        else:
-            survey.word = survey.word or first_cell(code)
-            survey.word_codes.append(code)
-            survey.words += counts[code]
-            survey.near_values += counts[code] * bool(len(text) < 50 and _NEARLY_VALUE.fullmatch(text))
-            if 2 * len(survey.word_codes) > seen + _SURELY_TEXT and survey.words > survey.values:
-                break
-        survey.values += counts[code] * bool(number or day)
-    return survey
+def forms_of(cells: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    if cells.dtype == object:
+        codes, texts = pd.factorize(cells)
+        return codes, texts.tolist()
+    words = cells.view(np.uint64).reshape(len(cells), -1).T
+    codes, hashes = pd.factorize(reduce(lambda hashes, word: pd.util.hash_array(hashes) + word, words))
+    firsts = np.searchsorted(np.maximum.accumulate(codes), range(len(hashes)))
+    return codes.astype(np.min_scalar_type(len(hashes))), [text.decode() for text in cells[firsts].tolist()]
 
 
 def _shape_of(text: bytes) -> bytes:
     """With every digit as 1, but for a 0 at either end of a run. That leaves few distinct numbers and dates."""
-    letters = np.frombuffer(text, np.uint8).copy()
-    for start in range(0, len(letters), _CACHED_BYTES):
-        block = letters[max(start - 2, 0) : start + _CACHED_BYTES]
-        is_digit = block - ord("0") < 10
-        block -= (block - ord("1")) * (is_digit & (block != ord("0")))
-        block[1:-1] |= is_digit[:-2] & is_digit[1:-1] & is_digit[2:]
-    return letters.tobytes()
+    letters = np.frombuffer(text, np.uint8)
+    is_digit = letters - ord("0") < 10
+    shape = letters - (letters - ord("1")) * (is_digit & (letters != ord("0")))
+    shape[1:-1] |= is_digit[:-2] & is_digit[1:-1] & is_digit[2:]
+    return bytes(shape)
 
 
-def survey_shapes(table: CsvTable) -> list[Survey]:
-    separator = table.records.separator
-    # The row of words keeps pandas from making numbers of a column's categories.
-    words = separator.join(['"word"'] * table.width).encode() + b"\n"
+def read_columns(table: CsvTable, rows: Positions, edit: Callable[[bytes], bytes] = bytes, **arguments: Any) -> Any:
+    """An array of these rows' cells for each column, by its position."""
+    records = table.records
 
-    def shapes(text: bytes, types: object) -> Any:
-        return read_cells(_shape_of(words + text), separator, dtype=types, na_filter=False, low_memory=False).iloc[1:]
+    def read(part: Positions) -> Any:
+        runs = (edit(records.rectangle(run, table.width)) for run in records.parts(part, _CACHED_BYTES))
+        # pandas would drop a byte order mark from the first cell.
+        text, settings = b"".join([codecs.BOM_UTF8, *runs]), {"header": None, "keep_default_na": False}
+        return pd.read_csv(
+            io.BytesIO(text),
+            sep=records.separator,
+            skipinitialspace=b" " in text,
+            skip_blank_lines=False,
+            **settings,
+            **arguments,
+        )
 
-    probe = shapes(table.records.rectangle(table.rows[:_PROBE_ROWS], table.width), object)
-    # pandas makes no string for each cell of a category, but it sorts the distinct ones.
-    types = {at: "category" if cells.nunique() < _PROBE_ROWS / 2 else object for at, cells in probe.items()}
-    parts = in_parts(table, partial(shapes, types=types))
-    return in_threads(lambda at: survey_of(table, at, Forms.of([part[at] for part in parts])), types)
+    parts = in_threads(read, records.parts(rows))
+    return {at: np.concatenate([part[at].to_numpy() for part in parts]) for at in parts[0]}
+
+
+def in_threads(job: Callable[[Any], _T], items: Iterable[Any]) -> list[_T]:
+    """pandas parses and hashes without the interpreter's lock."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        return list(pool.map(job, items))

@@ -1,44 +1,36 @@
 """Tells total, subtotal and balance rows from data, by their arithmetic, their shape and their label.
 
 Each sign earns a row points. At SURE it is left out, at DOUBTFUL the user must decide, and at NOTABLE it gets a note.
-Sums alone make a row SURE only with a total of the whole table, since a payment adds up its invoices too.
 """
+
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgguard.code.csv_labels import STATISTIC, SUMMARY
-from pgguard.code.csv_ledger import Found, find_sums
-from pgguard.code.csv_signs import DOUBTFUL, NOTABLE, SURE, Amounts, Signs, has_digits
-from pgguard.code.csv_sums import halves, outlines, runs
+from pgguard.code.csv_signs import Amounts, Signs
+from pgguard.code.csv_sums import REPEAT_BITS, Reading, best_reading
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
 
+NOTABLE, DOUBTFUL, SURE = 1, 2, 3
+_BITS = (REPEAT_BITS, 4, 11)  # Evidence past each of these earns a point.
 _MAX_SUMMARY_ROWS = 8
-_MAX_NAME = 40
+_FIGURE = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio padr[aã]o|std\W*dev"
+_STATISTIC = re.compile(rf"({_FIGURE})( geral)?\W*", re.I)
+# A row that may stand for the others, though it need not be their sum.
+_SUMMARY = re.compile(rf"(?=.{{,40}}$)((all|overall|tod[oa]s|geral|world)|.*\b({_FIGURE}|total|deviation))\b", re.I)
 _Points = NDArray[np.int8]
 
 
-def skip_totals(table: CsvTable, surveys: list[Survey], values: dict[int, Amounts]) -> None:
-    """`values` are the columns of numbers, by position."""
+def skip_totals(table: CsvTable, surveys: list[Survey], values: list[Amounts]) -> None:
+    """`values` are the columns of numbers."""
     rows = table.rows
     signs = Signs(rows, surveys, values)
-    points = _points_by_looks(signs)
-    found, are_below = find_sums(signs)
-    verdict, heads = max(outlines(signs), key=lambda each: (each[0], len(each[1])), default=(0, rows[:0]))
-    if not found or (verdict > NOTABLE and len(heads) > len(found)):
-        points[heads], found = np.maximum(points[heads], verdict), {}
-    _add_for_sums(points, signs, found)
-    # The opening balance is a term of the closing one.
-    if any(signs.balance[row] and points[row] == SURE for row in found):
-        is_opening = rows == rows[0 if are_below else -1]
-        points[(signs.bare | is_opening) & signs.balance] = SURE
-    for search, below in (runs, SURE), (halves, DOUBTFUL):
-        verdict, sums = next(search(signs, points < below), (0, rows[:0]))
-        points[sums] = np.maximum(points[sums], verdict)
-    _add_for_pairs(points, signs)
-    _add_for_summary(points, signs, table, max(found) if found and are_below else len(rows) - 1)
-
+    points, reading = _points_by_looks(signs), _clearest_reading(signs)
+    if reading.bits > _BITS[0]:
+        _add_for_sums(points, signs, reading)
+    _add_for_summary(points, signs, table, max(reading.sums) if reading.is_below else len(rows) - 1)
     table.skip(rows[points == SURE], "totals and balances")
     table.doubt(rows[points == DOUBTFUL], "a total")
     table.note(rows[points == NOTABLE], "kept as data what could be a total (--skip-row leaves a row out)")
@@ -53,36 +45,46 @@ def _points_by_looks(signs: Signs) -> _Points:
     points[:] = np.clip(points, NOTABLE, DOUBTFUL) * labelled
     if signs.nameless[-1] and signs.nameless.sum() == 1 and len(points) > 2:
         points[-1] = DOUBTFUL
-    points[labelled & signs.is_foreign] = SURE
-    points[bare & ((signs.blank & ~detailed) | (signs.balance & signs.lacks_amount))] = SURE
+    points[
+        (labelled & signs.is_foreign) | (bare & ((signs.blank & ~detailed) | (signs.balance & signs.lacks_amount)))
+    ] = SURE
     return points
 
 
-def _add_for_sums(points: _Points, signs: Signs, found: Found) -> None:
-    labelled, odd = signs.labelled, signs.odd
-    is_label_common = labelled.sum() > 2 * len(found) + 2  # As a brand named Total is.
-    cancels = bool(found and (signs.amounts < 0).any())
-    has_groups = any(labelled[row] and match.terms > 1 for row, match in found.items())
-    for row, match in found.items():
-        earned = (match.terms > 1) + (match.terms > 2) + match.is_precise + (len(found) > 1)
-        earned += int(odd[row]) + int(signs.nameless[row])
-        if labelled[row] and has_groups and (match.is_precise or not is_label_common):
-            earned += 2
-        else:
-            earned += (int(labelled[row]) + int(signs.bare[row])) * (not is_label_common) - int(signs.detailed[row])
-            # Where amounts cancel, a sum is no larger than its terms, and so more easily met.
-            earned -= match.is_partial + cancels * ((not odd[row]) + (not match.is_precise))
-        # The round sums of a budget meet by chance.
-        if not (labelled[row] or odd[row] or any(each % 10 or has_digits(each, 4) for each in signs.amounts[row])):
-            earned = min(earned, DOUBTFUL)
-        points[row] = max(points[row], min(earned, SURE), NOTABLE * (match.terms > 1 or len(found) > 1))
+def _clearest_reading(signs: Signs) -> Reading:
+    """Other columns add their evidence if they agree. Those that do not were tries too."""
+    readings = [(best_reading(amounts, signs), amounts) for amounts in signs.amounts] or [(Reading({}), np.zeros(0))]
+    (lead, amounts), *others = sorted(readings, key=lambda each: -each[0].bits)
+    sums, bits, agreeing = lead.sums, lead.bits, 1
+    for other, _ in others:
+        if other.bits > 0 and all(row in sums or not amounts[row] for row in other.sums):
+            sums, agreeing = other.sums | sums, agreeing + 1
+            bits += other.bits * (other.sums.keys() >= lead.sums.keys())
+    tries = max(sum(bool(column[[*sums]].any()) for column in signs.amounts), 1)
+    return lead._replace(sums=sums, cost=sum(sums.values()) - bits + 2 * np.log2(tries / agreeing))
 
 
-def _add_for_pairs(points: _Points, signs: Signs) -> None:
-    """Groups of one row look like the two sides of a booking."""
-    is_paired = len(points) > 3 and all(np.array_equal(column[::2], column[1::2]) for column in signs.amounts.T)
-    if is_paired and (signs.amounts != signs.amounts[0]).any() and not points.any():
-        points[1::2] = NOTABLE
+def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
+    sums, ends = [*reading.sums], [0, len(points) - 1]
+    # Groups of one row look like the two sides of a booking.
+    earned = sum(reading.bits > bits for bits in _BITS) if max(reading.sums.values()) > REPEAT_BITS else NOTABLE
+    # A gap or a label says little if many other rows have one too.
+    odd, labelled = (
+        look & (reading.has_total or 2 * look[sums].sum() > look.sum())
+        for look in (signs.odd & ~signs.blank, signs.labelled)
+    )
+    looks = (points * (labelled | signs.nameless) + odd)[sums]
+    # A payment adds up its invoices too, so a sum alone is not sure, but for that of the whole table.
+    may_go = signs.labelled[sums] | (odd[sums] & np.isin(ends, sums).any())
+    if reading.has_total:
+        looks, may_go = looks.max(), may_go | (len(sums) > 1) | ~signs.detailed[sums]
+    elif earned > NOTABLE:
+        # What looks like these sums may be one that was edited.
+        points[:] = np.maximum(points, DOUBTFUL * (odd | (signs.labelled & signs.labelled[sums].any())))
+    points[sums] = np.maximum(points[sums], np.minimum(earned + looks, DOUBTFUL + may_go))
+    # The opening balance is a term of the closing one.
+    if (signs.balance & (points == SURE))[sums].any():
+        points[signs.balance & (signs.bare | np.isin(np.arange(len(points)), ends))] = SURE
 
 
 def _add_for_summary(points: _Points, signs: Signs, table: CsvTable, last_total: int) -> None:
@@ -96,9 +98,9 @@ def _add_for_summary(points: _Points, signs: Signs, table: CsvTable, last_total:
         points[last_total:] = np.maximum(points[last_total:], DOUBTFUL)
     # "Average" is also a rating, so it is left out only right after a total, or where it cannot be data.
     for row in sorted({0, *range(count)[-_MAX_SUMMARY_ROWS:]}):
-        names = [text for text in table.records[table.rows[row]].filled[:2] if len(text) <= _MAX_NAME]
+        names = table.records[table.rows[row]].filled[:2]
         is_placed = signs.is_foreign[row] or (row > last_total and points[row - 1] == SURE)
-        if is_placed and any(map(STATISTIC.fullmatch, names)):
+        if is_placed and any(map(_STATISTIC.fullmatch, names)):
             points[row] = SURE
-        elif any(map(SUMMARY.search, names)):
+        elif any(map(_SUMMARY.match, names)):
             points[row] = max(points[row], NOTABLE)
