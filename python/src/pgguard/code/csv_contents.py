@@ -16,7 +16,8 @@ from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_totals import skip_totals
 from pgguard.code.read_options import UnreadableCsv
 
-_MAX_SEARCHED = 12  # Columns, for totals.
+# Totals are sought in so many columns, and in fewer if those would have too many cells.
+_MIN_SEARCHED, _MAX_SEARCHED, _SEARCHED_CELLS = 3, 24, 10**6
 # The times of one day have few forms.
 _SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"]
 _SAME_TIMES += [(r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"), (r":00\.\d{1,9}", ":00.0")]
@@ -37,7 +38,8 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
                 column.read_numbers()
     amounts = [at for at, column in columns.items() if column.kind == "number"]
     # A total is longer than its terms, so it shows in the columns whose cells have the most forms.
-    searched = sorted(amounts, key=lambda at: -len(surveys[at].texts))[:_MAX_SEARCHED]
+    searched = sorted(amounts, key=lambda at: -len(surveys[at].texts))
+    del searched[np.clip(_SEARCHED_CELLS // len(rows), _MIN_SEARCHED, _MAX_SEARCHED) :]
     padded = [at for at in amounts if surveys[at].padded_decimal]
     dates = [at for at in columns if surveys[at].dates and surveys[at].is_mostly_values]
     cells = _read_values(table, {at: columns[at] for at in searched + padded}, dates)
@@ -89,9 +91,9 @@ def _read_values(table: CsvTable, amounts: dict[int, CsvColumn], dates: list[int
     direct = {at: each for at, each in amounts.items() if each.pandas_reads(decimal) and each.survey.kind == "number"}
     direct = {at: each for at, each in direct.items() if not each.survey.padded_decimal}
     types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
-    marks = {"decimal": decimal, "thousands": ",."[decimal == ","] if any(c.grouped for c in direct.values()) else None}
-    missing = {at: ["", *column.missing] for at, column in direct.items()}
-    return types and read_columns(table, table.rows, bytes, usecols=[*types], dtype=types, na_values=missing, **marks)
+    settings: dict[str, Any] = {"decimal": decimal, "na_values": {at: ["", *direct[at].missing] for at in direct}}
+    settings["thousands"] = ",."[decimal == ","] if any(column.grouped for column in direct.values()) else None
+    return read_columns(table, table.rows, usecols=[*types], dtype=types, **settings) if types else {}
 
 
 def _numbers(cells: Any, column: CsvColumn) -> Any:

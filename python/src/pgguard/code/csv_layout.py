@@ -40,7 +40,7 @@ def layout_of(table: CsvTable, variable: str, name: str = "", encoding: str | No
         arguments, width = [f"encoding={encoding!r}", *arguments], records.widths[table.rows[0]]
     else:
         name, arguments, width = f"{variable}.table", ["header=None", f"names={names!r}"], table.width
-        copies[name] = records.rectangle(table.rows, width)
+        copies[name] = records.rectangle(table.rows, width).tobytes()
     arguments = [f"sep={records.separator!r}", *arguments, *[f"usecols={[*columns]}"] * int(width != len(names))]
     arguments += ["skipinitialspace=True"] * records.has_spaces_before_cells()
     code = write_read_code(variable, name, arguments, [*columns.values()], len(table.rows))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pgguard.code.csv_threads import in_threads
 from pgguard.code.read_options import UnreadableCsv
 
 MAX_COLUMNS = 500
@@ -17,6 +18,7 @@ _PART_BYTES = 2**22
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
 
 _BREAK, _SPACE, _QUOTE = b'\n "'
 _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
@@ -62,7 +64,7 @@ class Records:
         self.data, self.separator, self.is_sheet, self.separator_is_guessed = data, separator, is_sheet, is_guessed
         self._bytes = np.frombuffer(data, np.uint8)
         self._quotes = self._find_quotes() if _QUOTE in data else np.zeros(0, np.intp)
-        self._breaks = np.flatnonzero(self._bytes == _BREAK)
+        self._breaks = self._find(_BREAK)
         inner = self._breaks[:-1]
         self.ends = np.append(inner[np.searchsorted(self._quotes, inner) & 1 == 0], len(data) - 1)
         self.starts = np.append(0, self.ends[:-1] + 1)
@@ -72,7 +74,7 @@ class Records:
         if len(self._quotes):
             lengths = np.diff(self._quotes, prepend=0, append=len(data))
             self._is_separator &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-        self.widths = 1 + np.concatenate([*map(self._count_separators, self.parts(np.arange(len(self.ends))))])
+        self.widths = 1 + np.concatenate(in_threads(self._count_separators, self.parts(np.arange(len(self.ends)))))
 
     def __getitem__(self, position: int | np.intp) -> Record:
         start, end = self.starts[position], self.ends[position]
@@ -112,18 +114,18 @@ class Records:
             if self.data[stop : self.ends[at]].strip(b' "' + self.separator.encode()):
                 yield self[at]
 
-    def rectangle(self, rows: Positions, width: int) -> bytes:
+    def rectangle(self, rows: Positions, width: int) -> Bytes:
         """Only these records, each padded or cut to `width` cells."""
         widths, starts, ends = self.widths[rows], self.starts[rows], self.ends[rows]
         if (widths == width).all() and rows[-1] - rows[0] == len(rows) - 1:
-            return self.data[starts[0] : ends[-1] + 1]
+            return self._bytes[starts[0] : ends[-1] + 1]
         stops = ends.copy()
         stops[widths > width] = self._end_of_cells(rows[widths > width], width)
         # Each row is a stretch to leave out, its cells, another to leave out, and its line break.
         edges = np.column_stack([starts, stops, ends, ends + 1]).ravel()
         kept = self._bytes[edges[0] : edges[-1]][np.repeat(np.arange(len(edges) - 1) % 2 == 0, np.diff(edges))]
         padding = np.repeat(np.cumsum(stops - starts + 1) - 1, np.maximum(width - widths, 0))
-        return (np.insert(kept, padding, ord(self.separator)) if len(padding) else kept).tobytes()
+        return np.insert(kept, padding, ord(self.separator)) if len(padding) else kept
 
     def parts(self, rows: Positions, size: int = 0) -> list[Positions]:
         """Runs of these records with about so many bytes of text, or a few megabytes."""
@@ -147,9 +149,15 @@ class Records:
         places: Positions = start + np.flatnonzero(self._is_separator[start : self.ends[rows[-1]]])
         return places[np.searchsorted(places, self.starts[rows]) + width - 1]
 
+    def _find(self, sign: int) -> Positions:
+        starts = range(0, len(self.data), _PART_BYTES)
+        return np.concatenate(
+            in_threads(lambda at: at + np.flatnonzero(self._bytes[at : at + _PART_BYTES] == sign), starts)
+        )
+
     def _find_quotes(self) -> Positions:
         """Those that open and close cells, in turn. One in the middle of a bare cell is only a character."""
-        quotes = np.flatnonzero(self._bytes == _QUOTE)
+        quotes = self._find(_QUOTE)
         before = quotes - 1
         spaced = np.flatnonzero(self._bytes[before] == _SPACE)
         while len(spaced):

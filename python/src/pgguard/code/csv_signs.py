@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from pgguard.code.csv_labels import BALANCE, BARE, labels_of
 from pgguard.code.csv_records import Positions
-from pgguard.code.csv_survey import Survey, in_threads
+from pgguard.code.csv_survey import Survey
+from pgguard.code.csv_threads import in_threads
 
 Amounts = NDArray[np.float64]
 _MAX_AMOUNT = 1e100  # Its sums and ratios do not overflow.
@@ -39,7 +40,7 @@ class Signs:
         self.labelled, self.bare, self.balance = labels != 0, labels & BARE != 0, labels & BALANCE != 0
         self.detailed = (words > 1) & ~(self.bare & self.balance)
         self.nameless = (words == 0) & (2 * np.count_nonzero(words) >= count)
-        self.suspects = [self.labelled, self.labelled | self.odd]
+        self.suspects = [self.labelled, *[self.labelled | self.odd] * bool((self.odd & ~self.labelled).any())]
 
 
 def _whole(values: Amounts) -> Amounts:

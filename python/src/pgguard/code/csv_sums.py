@@ -4,6 +4,7 @@ Evidence is counted in bits: a sum that chance gives once in 1,024 tries has ten
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from math import gcd, isclose, lgamma, log, log2
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ def best_reading(amounts: Amounts, signs: Signs) -> Reading:
     sizes, is_filled = np.abs(amounts), amounts != 0
     ends = {is_filled.argmax(), len(amounts) - 1 - is_filled[::-1].argmax()}
     # The sum of a group that outlasts the patience stands out by its size.
-    is_large = sizes > _PATIENCE**0.5 * np.median(sizes[np.flatnonzero(is_filled)[:_PATIENCE]] if sizes.any() else 0)
+    is_large = sizes > _PATIENCE**0.5 * np.median([*islice(filter(None, sizes.data), _PATIENCE)] or 0)
     readings = [Reading({})]
     for step in (1, -1):
         column, rows = amounts[::step], range(len(amounts))[::step]

@@ -2,22 +2,21 @@
 
 import codecs
 import io
-import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pgguard.code.csv_cells import Date, Number, as_date, as_number, is_missing
-from pgguard.code.csv_records import Mask, Positions, shown
+from pgguard.code.csv_records import Bytes, Mask, Positions, shown
 from pgguard.code.csv_table import CsvTable
+from pgguard.code.csv_threads import in_threads
 
 Kind = Literal["text", "number", "date", "boolean"]
 
@@ -31,10 +30,9 @@ _NEARLY_VALUE = re.compile(
     r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?|\D*\b(?:\d\d?\D.*\b\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(?!\d).*"
 )
 _SURELY_TEXT = 100  # A column that has this many more forms of words than of values is text, whatever follows.
-_PROBE_ROWS = 1000
+_PROBE_ROWS = 200
 _MAX_FIXED_BYTES = 32
-_MAX_THREADS = 4
-_T = TypeVar("_T")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # Of Fibonacci hashing.
 
 
 class Cell(NamedTuple):
@@ -129,7 +127,7 @@ def survey_shapes(table: CsvTable) -> list[Survey]:
     probe = read_columns(table, table.rows[-_PROBE_ROWS:], dtype=object, na_filter=False)
     sizes = {at: (max(len(cell.encode()) for cell in cells) + 1) // 8 * 8 + 8 for at, cells in probe.items()}
     types = {at: f"S{size}" if size <= _MAX_FIXED_BYTES else "O" for at, size in sizes.items()}
-    read = partial(read_columns, table, table.rows, _shape_of, na_filter=False)
+    read = partial(read_columns, table, table.rows, _shape_of, na_filter=False, low_memory=False)
     columns = {at: cells.astype(types[at], copy=False) for at, cells in read(dtype=types).items()}
     cut = [at for at, size in sizes.items() if types[at] != "O" and columns[at].view(np.uint8)[size - 1 :: size].any()]
     columns |= read(dtype=object, usecols=cut) if cut else {}
@@ -141,42 +139,34 @@ def forms_of(cells: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
         codes, texts = pd.factorize(cells)
         return codes, texts.tolist()
     words = cells.view(np.uint64).reshape(len(cells), -1).T
-    codes, hashes = pd.factorize(reduce(lambda hashes, word: pd.util.hash_array(hashes) + word, words))
+    codes, hashes = pd.factorize(reduce(lambda hashes, word: (hashes ^ hashes >> 31) * _MIXER + word, words))
     firsts = np.searchsorted(np.maximum.accumulate(codes), range(len(hashes)))
     return codes.astype(np.min_scalar_type(len(hashes))), [text.decode() for text in cells[firsts].tolist()]
 
 
-def _shape_of(text: bytes) -> bytes:
+def _shape_of(letters: Bytes) -> Bytes:
     """With every digit as 1, but for a 0 at either end of a run. That leaves few distinct numbers and dates."""
-    letters = np.frombuffer(text, np.uint8)
     is_digit = letters - ord("0") < 10
-    shape = letters - (letters - ord("1")) * (is_digit & (letters != ord("0")))
+    shape: Bytes = np.minimum(letters, is_digit.view(np.uint8) - 1 | ord("1"))  # For all but digits that is 255.
     shape[1:-1] |= is_digit[:-2] & is_digit[1:-1] & is_digit[2:]
-    return bytes(shape)
+    return shape
 
 
-def read_columns(table: CsvTable, rows: Positions, edit: Callable[[bytes], bytes] = bytes, **arguments: Any) -> Any:
+def read_columns(table: CsvTable, rows: Positions, edit: Callable[[Bytes], Bytes] = np.asarray, **settings: Any) -> Any:
     """An array of these rows' cells for each column, by its position."""
     records = table.records
+    settings |= {"sep": records.separator, "header": None, "keep_default_na": False, "skip_blank_lines": False}
 
     def read(part: Positions) -> Any:
-        runs = (edit(records.rectangle(run, table.width)) for run in records.parts(part, _CACHED_BYTES))
-        # pandas would drop a byte order mark from the first cell.
-        text, settings = b"".join([codecs.BOM_UTF8, *runs]), {"header": None, "keep_default_na": False}
-        return pd.read_csv(
-            io.BytesIO(text),
-            sep=records.separator,
-            skipinitialspace=b" " in text,
-            skip_blank_lines=False,
-            **settings,
-            **arguments,
-        )
+        runs = (edit(records.rectangle(run, table.width)).data for run in records.parts(part, _CACHED_BYTES))
+        text = b"".join([codecs.BOM_UTF8, *runs])  # pandas drops the first mark, which must not be a cell's.
+        return pd.read_csv(io.BytesIO(text), skipinitialspace=b" " in text, **settings)
 
     parts = in_threads(read, records.parts(rows))
-    return {at: np.concatenate([part[at].to_numpy() for part in parts]) for at in parts[0]}
+    return dict(in_threads(lambda at: (at, _joined([part[at].to_numpy() for part in parts])), parts[0].columns))
 
 
-def in_threads(job: Callable[[Any], _T], items: Iterable[Any]) -> list[_T]:
-    """pandas parses and hashes without the interpreter's lock."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        return list(pool.map(job, items))
+def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """numpy copies plain bytes three times as fast as strings of bytes."""
+    kind = parts[0].dtype
+    return np.concatenate([part.view(np.uint8) if kind.char == "S" else part for part in parts]).view(kind)

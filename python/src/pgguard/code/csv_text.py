@@ -79,7 +79,7 @@ def _find_separator(data: bytes) -> str:
     head, scores = data[: data.find(b"\n", _HEAD) + 1 or None], {}
     for separator in filter(lambda each: each.encode() in head, _SEPARATORS):
         records = Records(head, separator)
-        sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:200]]
+        sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:100]]
         widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
         if not widths:
             continue
