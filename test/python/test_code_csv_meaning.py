@@ -241,6 +241,33 @@ def test_a_file_that_is_read_in_parts_gives_the_same(monkeypatch):
     assert read(text, separator=";")["price"].sum() == sum(1000.5 + n for n in range(1, 900))
 
 
+@pytest.mark.parametrize("cell", ["1234567890.25", "é" * 9, "x" * 50])
+def test_a_cell_longer_than_those_at_the_end_is_judged_whole(cell):
+    table = read(f"n,m\n{cell}0 kg,1\n" + "2.5,3\n" * 1000)
+    assert table["n"].tolist()[:2] == [f"{cell}0 kg", "2.5"]
+
+
+def test_a_byte_order_mark_in_the_first_cell_is_seen():
+    assert read("a,n\n\ufeffx,1\nx,5\n")["a"].tolist() == ["x", "x"]
+
+
+@pytest.mark.parametrize("rows", [30, 30_000])
+def test_a_total_is_found_in_the_last_of_many_columns(rows):
+    pick = random.Random(1).randint
+    amounts = [pick(100, 99_999) for _ in range(rows)]
+    named = [*(("shop", n) for n in amounts), ("Brasil", sum(amounts))]
+    text = "".join(f"{name},{f'{pick(1, 9)},' * 40}{n / 100:.2f}\n" for name, n in named)
+    header = ",".join(["shop", *(f"q{at}" for at in range(40)), "n\n"])
+    assert read(header + text, doubtful_rows="skip")["n"].sum() == pytest.approx(sum(amounts) / 100)
+
+
+def test_long_groups_are_found_before_a_group_that_is_still_open():
+    pick = random.Random(1).randint
+    groups = [[pick(100, 99_999) for _ in range(3000)] for _ in range(4)]
+    rows = [f"place,{n}\n" for group in groups for n in [*group, sum(group)]][:-1]
+    assert read("".join(["place,n\n", *rows]), doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+
+
 def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():
     pick = random.Random(1).randint
     assert inspect("a,n\n" + "".join(f"x,{pick(-3, 3)}\n" for _ in range(300_000))).notes == []

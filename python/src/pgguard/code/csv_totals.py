@@ -14,7 +14,7 @@ from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
 
 NOTABLE, DOUBTFUL, SURE = 1, 2, 3
-_BITS = (REPEAT_BITS, 4, 11)  # Evidence past each of these earns a point.
+_BITS = (REPEAT_BITS, 4.5, 11)  # Evidence past each of these earns a point.
 _MAX_SUMMARY_ROWS = 8
 _FIGURE = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio padr[aã]o|std\W*dev"
 _STATISTIC = re.compile(rf"({_FIGURE})( geral)?\W*", re.I)
