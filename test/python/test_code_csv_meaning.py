@@ -70,6 +70,17 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("shop,n | North,300 | a,100 | b,200 | South,50 | c,50 | Grand Total,350", 350),
         ("shop,n | Brasil,18 | N,7 | N1,2 | a,2 | N2,5 | b,1 | c,4 | S,11 | S1,11 | d,5 | e,2 | f,4", 18),
         ("a,n | All,1000.5 | Europe,600.25 | DE,400 | FR,200.25 | US,100 | Asia,300.25 | CN,200.25 | JP,100", 1000.5),
+        (
+            "g,who,n | A,x,152.35 | A,,830.17 | A,z,10.11 | A Total,,992.63 | B,x,371.09 | B,y,12.4 | B Total,,383.49",
+            1376.12,
+        ),
+        (
+            "g,who,n | A,x,152.35 | A,Total Wine,830.17 | A Total,,982.52 | B,x,371.09 | B,y,12.4 | B Total,,383.49",
+            1366.01,
+        ),
+        ("id,age,q,n,comment | 1,27,5,0,ok | 2,47,,2,good | 3,59,1,9,", 11),
+        ("coin,n | a,0.00001234 | b,0.00000456 | c,0.00002345 | Wallet,0.00004035", 0.00004035),
+        ("item,n | A,+1.50 | B,1.50 | C,17.50 | Total,20.5", 20.5),
         ("shop,n | Total,4650 | a,1200 | b,3450 | Total,4650", 4650),
         ("shop,n | Total,16 | a,6 | Subtotal,6 | b,5 | c,5 | Subtotal,10", 16),
         ("shop,n | a,6 | North,6 | b,5 | c,5 | South,10 | Total,16", 16),
@@ -118,6 +129,8 @@ def test_totals_and_balances_are_left_out_and_data_is_not(text, total):
         ("shop,n | A,10 | B,20 | C,4 | ,7", 5, 41, 34),
         ("shop,n | z,52 | a,110 | b,205 | North Total,315 | c,51 | d,83 | South Total,134 | y,9", 9, 510, 501),
         ("item,n | Ads,120 | Print,340 | Total,460 | Social Media,300", 5, 760, 460),
+        ("day,what,n | 2024-01-13,a,152.35 | 2024-01-14,b,83.17 | 2024-01-15,,235.52", 4, 471.04, 235.52),
+        ("k,n | A,0.00001 | Total,0.00002 | C,0.00004 | D,0.00008", 3, 0.00015, 0.00013),
         ("item,n | Rent,1250 | Food,610 | Car,390 | Fun,250", 2, 2500, 1250),
     ],
 )
@@ -125,9 +138,16 @@ def test_a_doubtful_row_needs_an_option(text, line, kept, skipped):
     with pytest.raises(UnreadableCsv, match=f"^line {line}: .*--keep-row {line} or --skip-row {line}"):
         read(lines(text))
     for options in {"doubtful_rows": "keep"}, {"keep_rows": [line]}:
-        assert read(lines(text), **options)["n"].sum() == kept
+        assert read(lines(text), **options)["n"].sum() == pytest.approx(kept)
     for options in {"doubtful_rows": "skip"}, {"skip_rows": [line]}:
-        assert read(lines(text), **options)["n"].sum() == skipped
+        assert read(lines(text), **options)["n"].sum() == pytest.approx(skipped)
+
+
+def test_labelled_subtotals_do_not_vouch_for_a_last_row_that_adds_up_by_chance():
+    text = lines("place,sex,n | I,Total,7 | I,Male,2 | I,Female,5 | P,Total,17 | P,Male,5 | P,Female,12")
+    with pytest.raises(UnreadableCsv, match=r"^line 7: "):
+        read(text)
+    assert read(text, keep_rows=[7])["n"].sum() == 24
 
 
 def test_a_row_that_adds_up_can_be_kept():
@@ -192,6 +212,11 @@ def test_subtotals_that_only_their_sum_shows_are_found(sizes, step):
         ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134", 449),
         ("shop,n | a,110 | b,205 | North,315 | c,51 | d,83 | South,134 | Other,47 | Online,62", 558),
         ("a,n | North,315.5 | a,110.25 | b,205.25 | West,77 | e,77 | South,134 | c,51 | d,83", 526.5),
+        (
+            "day,n | 2024-01-13,152.35 | 2024-01-14,83.17 | 2024-01-15,235.52 | 2024-01-16,11.09 | 2024-01-20,246.61",
+            246.61,
+        ),
+        ("c,year,n | BR,2020,123 | BR,2021,234 | US,2020,456 | US,2021,567 | World,2020,579 | World,2021,801", 1380),
         ("shop,n | a,615 | North,615 | b,52 | c,75 | South,127", 742),
         ("month,n | Jan,1204 | Feb,3401 | Mar,752 | Q1,5357 | Apr,3100", 8457),
         ("shop,n | a,3 | b,9 | c,4 | Brasil,41 | d,7 | e,8 | f,10", 41),
@@ -252,13 +277,37 @@ def test_a_byte_order_mark_in_the_first_cell_is_seen():
 
 
 @pytest.mark.parametrize("rows", [30, 30_000])
-def test_a_total_is_found_in_the_last_of_many_columns(rows):
+def test_a_total_is_found_beside_many_columns_of_rates(rows):
     pick = random.Random(1).randint
-    amounts = [pick(100, 99_999) for _ in range(rows)]
+    amounts = [pick(1000, 9999) for _ in range(rows)]
     named = [*(("shop", n) for n in amounts), ("Brasil", sum(amounts))]
-    text = "".join(f"{name},{f'{pick(1, 9)},' * 40}{n / 100:.2f}\n" for name, n in named)
+    text = "".join(f"{name},{f'{pick(100, 9999) / 100:.2f},' * 40}{n}\n" for name, n in named)
     header = ",".join(["shop", *(f"q{at}" for at in range(40)), "n\n"])
-    assert read(header + text, doubtful_rows="skip")["n"].sum() == pytest.approx(sum(amounts) / 100)
+    assert read(header + text, doubtful_rows="skip")["n"].sum() == sum(amounts)
+
+
+@pytest.mark.parametrize(("lead", "size", "least"), [(600, 5, 100), (0, 1000, -99_999)])
+def test_subtotals_are_found_after_many_rows_without_one(lead, size, least):
+    pick = random.Random(2).randint
+    first, *groups = [[pick(least, 99_999) for _ in range(count)] for count in [lead, *[size] * 5]]
+    rows = [*first, *(n for group in groups for n in [*group, sum(group)])]
+    text = "".join(["place,n\n", *(f"place,{n}\n" for n in rows)])
+    assert read(text, doubtful_rows="skip")["n"].sum() == sum(first) + sum(map(sum, groups))
+
+
+@pytest.mark.parametrize("value", ["", "NA", "-"])
+def test_a_first_row_with_a_missing_value_is_no_row_of_names(value):
+    assert (
+        "row of names"
+        not in inspect(lines(f"name,city,n | Ana,Rio,{value} | Bia,Recife,12 | Caio,Natal,7")).description
+    )
+
+
+@pytest.mark.parametrize("clock", ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p", "%-I:%M%p", "%-H:%M"])
+def test_spellings_of_times(clock):
+    times = pd.date_range("2024-01-13", periods=200, freq="439min")
+    assert read("at\n" + "".join(f"{at:%d/%m/%Y {clock}}\n" for at in times))["at"].tolist() == times.tolist()
+    assert "stays text" in inspect(f"at\n{times[5]:%d/%m/%Y {clock}}\n13/01/2024 24:10\n13/01/2024 13:10 PM\n").notes[0]
 
 
 def test_long_groups_are_found_before_a_group_that_is_still_open():

@@ -16,11 +16,16 @@ from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_totals import skip_totals
 from pgguard.code.read_options import UnreadableCsv
 
-# Totals are sought in so many columns, and in fewer if those would have too many cells.
-_MIN_SEARCHED, _MAX_SEARCHED, _SEARCHED_CELLS = 3, 24, 10**6
+# A long table is searched for sums in only some columns, and in any whose longest numbers are as rare as this.
+_SEARCHED_CELLS, _MIN_SEARCHED, _RARE = 10**6, 3, 0.001
 # The times of one day have few forms.
-_SAME_TIMES = [(rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"]
-_SAME_TIMES += [(r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"), (r":00\.\d{1,9}", ":00.0")]
+_SAME_TIMES = [
+    *((rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"),
+    (r" (?:[01]\d|2[0-3]):[0-5]\d(?!:| ?[AaPp])", " 01:00"),
+    (r" (?:0?[1-9]|1[0-2]):[0-5]\d(?=(?::\d\d)? ?[AaPp])", " 1:00"),
+    (r":(?<![-+]\d\d:)(?!00)[0-5]\d", ":00"),
+    (r":00\.\d{1,9}", ":00.0"),
+]
 
 
 def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
@@ -37,9 +42,10 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
             if column.survey.is_mostly_amounts and column.name not in table.options.text_columns:
                 column.read_numbers()
     amounts = [at for at, column in columns.items() if column.kind == "number"]
-    # A total is longer than its terms, so it shows in the columns whose cells have the most forms.
-    searched = sorted(amounts, key=lambda at: -len(surveys[at].texts))
-    del searched[np.clip(_SEARCHED_CELLS // len(rows), _MIN_SEARCHED, _MAX_SEARCHED) :]
+    # Sums are longer than their terms, and fewer.
+    shares = sorted((surveys[at].share_of_longest(columns[at].decimal or "."), at) for at in amounts)
+    room = max(_SEARCHED_CELLS // len(rows), _MIN_SEARCHED) + sum(share <= _RARE for share, _ in shares)
+    searched = sorted(at for _, at in shares[:room])
     padded = [at for at in amounts if surveys[at].padded_decimal]
     dates = [at for at in columns if surveys[at].dates and surveys[at].is_mostly_values]
     cells = _read_values(table, {at: columns[at] for at in searched + padded}, dates)
@@ -51,7 +57,9 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
         codes, texts = _date_forms(cells[at]) if at in dates else (surveys[at].codes, surveys[at].texts)
         surveys[at] = Survey(table, at, codes[kept], texts)
     for at, column in columns.items():
-        column.settle(_twins(cells[at][kept], values[at][kept]) if at in padded else [])
+        column.settle(
+            _twins(cells[at][kept], values[at][kept]) if at in padded and column.survey.padded_decimal else []
+        )
     table.notes += _notes(columns, min(amounts, default=0))
     return columns
 

@@ -46,8 +46,8 @@ def check_header(table: CsvTable, surveys: list[Survey]) -> None:
             f"{below} may be a second row of names; give --header-row {below.line} to use those, --skip-row"
             f" {below.line} to leave them out, or --header-row {header.line} if they are data"
         )
-    is_valueless = not any(as_number(text) or as_date(text) for text in below.filled)
-    if len(below.filled) > 1 and is_valueless and any(survey.is_mostly_values for survey in surveys):
+    is_led_by_gap = not below.cells[0].strip() and surveys[0].counts["empty"] == 1
+    if is_led_by_gap and len(below.filled) > 1 and not any(as_number(text) or as_date(text) for text in below.filled):
         table.note([below.position], "kept as data what may be a second row of names (--skip-row leaves it out)")
     if values or not names:
         table.note([header.position], "took for the header what may be data (--no-header changes that)")

@@ -14,14 +14,18 @@ _MAX_CATEGORIES = 4
 
 
 class Signs:
-    """`amounts` are the columns of numbers in ten-thousandths, whose sums are exact. The others are masks of rows."""
+    """`amounts` are the columns of numbers in which to seek sums. The others are masks of rows."""
 
     def __init__(self, rows: Positions, surveys: list[Survey], values: list[Amounts]) -> None:
         count = len(rows)
         self.amounts = in_threads(_whole, values)
-        is_term = np.array([column != 0 for column in self.amounts], bool).reshape(-1, count)
-        self.blank = ~is_term.any(axis=0) & bool(values)
-        self.lacks_amount = ~is_term[[2 * np.count_nonzero(each) > count for each in is_term]].all(axis=0)
+        terms = [survey.cells("amount") for survey in surveys if survey.is_mostly_amounts]
+        is_term = np.array(terms, bool).reshape(-1, count)
+        self.blank = ~is_term.any(axis=0) & bool(terms)
+        self.lacks_amount = ~is_term[[2 * np.count_nonzero(each) > count for each in terms]].all(axis=0)
+        self.dated = np.any(
+            [survey.cells("date") for survey in surveys if survey.dates] or np.zeros((1, count)), axis=0
+        )
         self.categories = [survey.codes for survey in surveys if survey.word][:_MAX_CATEGORIES]
 
         labels, words = np.zeros(count, np.uint8), np.zeros(count, np.int16)
@@ -39,10 +43,12 @@ class Signs:
         self.odd = has_gap | self.is_foreign | (apart & (2 * apart.sum() < count - 1))
         self.labelled, self.bare, self.balance = labels != 0, labels & BARE != 0, labels & BALANCE != 0
         self.detailed = (words > 1) & ~(self.bare & self.balance)
-        self.nameless = (words == 0) & (2 * np.count_nonzero(words) >= count)
+        self.nameless = (words == 0) & surveys[0].cells("empty") & (2 * np.count_nonzero(words) >= count)
         self.suspects = [self.labelled, *[self.labelled | self.odd] * bool((self.odd & ~self.labelled).any())]
 
 
 def _whole(values: Amounts) -> Amounts:
+    """In ten-thousandths, or in smaller parts if all are below 1. Their sums are exact. A gap is 0."""
     amounts = np.where(np.abs(values) < _MAX_AMOUNT, values, 0)
-    return np.rint(np.multiply(amounts, 1e4, out=amounts), out=amounts)
+    amounts *= 1e4 / 10 ** np.floor(np.log10(np.clip(max(amounts.max(), -amounts.min()), 1 / _MAX_AMOUNT, 1)))
+    return np.rint(amounts, out=amounts)

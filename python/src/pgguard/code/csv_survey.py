@@ -59,7 +59,7 @@ class Survey:
         self.is_normal = unicodedata.is_normalized("NFC", joined) and not any(map(joined.__contains__, INVISIBLE))
 
         self._codes_of["empty"] = [code for code, text in enumerate(stripped) if not text]
-        counts = np.bincount(codes, minlength=len(texts))
+        counts = self._counts = np.bincount(codes, minlength=len(texts))
         self.counts["empty"] = counts[self._codes_of["empty"]].sum()
         for seen, code in enumerate(code for code in np.flatnonzero(counts).tolist() if stripped[code]):
             text = unicodedata.normalize("NFC", stripped[code])
@@ -72,6 +72,7 @@ class Survey:
             if 2 * len(self._codes_of["word"]) > seen + _SURELY_TEXT and self.counts["word"] > self.values:
                 break
 
+        self._codes_of["amount"] = [code for code in self._codes_of["number"] if "1" in texts[code]]  # Not 0.
         self.is_mostly_values = self.values >= max(self.counts["word"], 1)
         self.code = next((cell for number, cell in self.numbers.items() if number.identifier), None)
         self.is_mostly_amounts = self.is_mostly_values and not self.dates and not self.code
@@ -112,6 +113,12 @@ class Survey:
         shortest = min((len(number.tail) for number in self.numbers), default=0)
         cells = (cell for each, cell in self.numbers.items() if "." in each.marks and each.tail[shortest:][-1:] == "0")
         return None if self.is_decorated else next(cells, None)
+
+    def share_of_longest(self, mark: str) -> float:
+        """That of the numbers with the most digits before this decimal mark."""
+        codes = self._codes_of["number"]
+        digits = np.array([len(re.sub(rf"\D*?[{mark}].*|(?<=\d)[eE].*|\D", "", self.texts[code])) for code in codes])
+        return float(self._counts[codes][digits == digits.max()].sum() / len(self.codes))
 
     def decimal_evidence(self) -> dict[str, Cell]:
         cells = reversed(self.numbers.items()) if self.is_mostly_amounts else ()

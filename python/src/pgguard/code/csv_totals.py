@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgguard.code.csv_signs import Amounts, Signs
-from pgguard.code.csv_sums import REPEAT_BITS, Reading, best_reading
+from pgguard.code.csv_sums import REPEAT_BITS, SURE_BITS, Reading, best_reading
 from pgguard.code.csv_survey import Survey
 from pgguard.code.csv_table import CsvTable
 
 NOTABLE, DOUBTFUL, SURE = 1, 2, 3
-_BITS = (REPEAT_BITS, 4.5, 11)  # Evidence past each of these earns a point.
+_BITS = (REPEAT_BITS, 4.5, SURE_BITS)  # Evidence past each of these earns a point.
+_GAP_BITS = 3
 _MAX_SUMMARY_ROWS = 8
 _FIGURE = r"average|avg|mean|m[eé]dian?a?|m([ií]n|[aá]x)(imum|im[oa])?|count|contagem|desvio padr[aã]o|std\W*dev"
 _STATISTIC = re.compile(rf"({_FIGURE})( geral)?\W*", re.I)
@@ -61,27 +62,33 @@ def _clearest_reading(signs: Signs) -> Reading:
             sums, agreeing = other.sums | sums, agreeing + 1
             bits += other.bits * (other.sums.keys() >= lead.sums.keys())
     tries = max(sum(bool(column[[*sums]].any()) for column in signs.amounts), 1)
-    return lead._replace(sums=sums, cost=sum(sums.values()) - bits + 2 * np.log2(tries / agreeing))
+    return lead._replace(sums=sums, bits=bits - 2 * np.log2(tries / agreeing))
 
 
 def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
-    sums, ends = [*reading.sums], [0, len(points) - 1]
-    # Groups of one row look like the two sides of a booking.
-    earned = sum(reading.bits > bits for bits in _BITS) if max(reading.sums.values()) > REPEAT_BITS else NOTABLE
+    sums, total, ends = [*reading.sums], reading.total, [0, len(points) - 1]
     # A gap or a label says little if many other rows have one too.
-    odd, labelled = (
-        look & (reading.has_total or 2 * look[sums].sum() > look.sum())
-        for look in (signs.odd & ~signs.blank, signs.labelled)
-    )
-    looks = (points * (labelled | signs.nameless) + odd)[sums]
-    # A payment adds up its invoices too, so a sum alone is not sure, but for that of the whole table.
-    may_go = signs.labelled[sums] | (odd[sums] & np.isin(ends, sums).any())
-    if reading.has_total:
-        looks, may_go = looks.max(), may_go | (len(sums) > 1) | ~signs.detailed[sums]
-    elif earned > NOTABLE:
-        # What looks like these sums may be one that was edited.
-        points[:] = np.maximum(points, DOUBTFUL * (odd | (signs.labelled & signs.labelled[sums].any())))
-    points[sums] = np.maximum(points[sums], np.minimum(earned + looks, DOUBTFUL + may_go))
+    looks = signs.odd & ~signs.blank, signs.labelled
+    odd, labelled = (look & (total is not None or 2 * look[sums].sum() > look.sum()) for look in looks)
+    earned = sum(reading.bits + _GAP_BITS * odd[sums].sum() > bits for bits in _BITS)
+    if max(reading.sums.values()) <= REPEAT_BITS and not odd[sums].all():
+        earned = NOTABLE  # Groups of one row look like the two sides of a booking.
+    named = points * (labelled | signs.nameless)
+
+    # A payment adds up its invoices too, so a sum needs a label, or to be unlike data, or a total that vouches for it.
+    is_like_data = signs.dated | (signs.detailed & ~odd & (len(sums) == 1))
+    may_go = signs.labelled | (odd & np.isin(ends, sums).any() & ~(is_like_data & (len(sums) == 1)))
+    if total is not None:
+        named = np.maximum(named, named[total])
+        is_shown = reading.sums[total] > SURE_BITS or not signs.labelled[sums].any()
+        may_go |= may_go[total] or (is_shown and not is_like_data[total])
+    if earned > NOTABLE:
+        # What looks like these sums, and is in none of their groups, may be one that was edited.
+        firsts, lasts = np.sort(np.sort(np.reshape(reading.spans, (-1, 2))), axis=0).T
+        alike = np.flatnonzero(odd | (signs.labelled & signs.labelled[sums].any()))
+        alike = alike[np.searchsorted(firsts, alike, "right") == np.searchsorted(lasts, alike)]
+        points[alike] = np.maximum(points[alike], DOUBTFUL)
+    points[sums] = np.maximum(points, np.minimum(earned + named, DOUBTFUL + may_go))[sums]
     # The opening balance is a term of the closing one.
     if (signs.balance & (points == SURE))[sums].any():
         points[signs.balance & (signs.bare | np.isin(np.arange(len(points)), ends))] = SURE
