@@ -24,7 +24,7 @@ class Signs:
         self.blank = ~is_term.any(axis=0) & bool(terms)
         self.lacks_amount = ~is_term[[2 * np.count_nonzero(each) > count for each in terms]].all(axis=0)
         self.dated = np.any(
-            [survey.cells("date") for survey in surveys if survey.dates] or np.zeros((1, count)), axis=0
+            [survey.cells("date") for survey in surveys if survey.dates] or np.zeros((1, count), bool), axis=0
         )
         self.categories = [survey.codes for survey in surveys if survey.word][:_MAX_CATEGORIES]
 
@@ -33,8 +33,10 @@ class Signs:
         self.is_foreign, has_gap = np.zeros((2, count), bool)
         for survey in surveys:
             is_word, is_empty = survey.cells("word"), survey.cells("empty")
-            has_gap |= is_empty & (2 * survey.counts["empty"] < count)
-            self.is_foreign |= is_word & survey.is_mostly_values
+            if 2 * survey.counts["empty"] < count:
+                has_gap |= is_empty
+            if survey.is_mostly_values:
+                self.is_foreign |= is_word
             words += is_word if survey.is_mostly_amounts else ~is_empty
             # A label on every row is a category, as "Total" for the sex in a census.
             if survey.word and not (own := labels_of(survey.texts)[survey.codes]).all():

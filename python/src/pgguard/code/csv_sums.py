@@ -14,7 +14,7 @@ from pgguard.code.csv_signs import Amounts, Signs
 
 REPEAT_BITS, SURE_BITS = 0.25, 11  # The first is for the sum of one term.
 _ROUNDING = 0.005  # How far a total may be from its terms, if they were rounded after the adding.
-_PATIENCE = 2000  # A search gives up after so many tries without evidence.
+_PATIENCE = 1000  # A search gives up after so many tries without evidence.
 _REACH = 250  # How many rows it looks back for a group's start, and ahead for a group's end if amounts cancel.
 
 

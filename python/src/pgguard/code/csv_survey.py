@@ -100,8 +100,9 @@ class Survey:
         return Cell(record.line, record.cells[self._column].strip())
 
     def cells(self, sort: str) -> Mask:
-        codes = self._codes_of[sort]
-        return np.isin(self.codes, codes, kind="table") if codes else np.zeros(len(self.codes), bool)
+        is_one = np.zeros(len(self.texts), bool)
+        is_one[self._codes_of[sort]] = True
+        return is_one.take(self.codes) if is_one.any() != is_one.all() else np.full(len(self.codes), is_one[0])
 
     @property
     def values(self) -> int:
