@@ -24,6 +24,8 @@ HEADERS = {
     "numbers": "a,b,c,d,e,f",
     "floats": "a,b,c,d,e,f",
     "survey": ",".join(f"q{number}" for number in range(100)),
+    "wide": ",".join(f"v{number}" for number in range(500)),
+    "subtotals": "id,city,price",
 }
 
 
@@ -37,8 +39,10 @@ def lines_of(kind: str) -> Iterator[str]:
     for row in range(1, 10**9):
         at = datetime(2023, 1, 1) + timedelta(seconds=chance.randrange(60_000_000))
         city, units, price = chance.choice(CITIES), chance.randrange(1, 50), chance.randrange(1, 10**6) / 100
-        if kind == "numbers":
-            yield ",".join(f"{chance.uniform(-1000, 1000):.2f}" for _ in range(6))
+        if kind in ("numbers", "wide"):
+            yield ",".join(f"{chance.uniform(-1000, 1000):.2f}" for _ in range(6 if kind == "numbers" else 500))
+        elif kind == "subtotals":
+            yield f"{row},{city},{price:.2f}\n{row},{city},{units}.00\n,Subtotal,{price + units:.2f}"
         elif kind == "floats":
             yield ",".join(str(chance.gauss(0, 1)) for _ in range(6))
         elif kind == "survey":

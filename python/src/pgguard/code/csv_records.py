@@ -77,11 +77,14 @@ class Records:
         self.widths = 1 + np.concatenate(in_threads(self._count_separators, self.parts(np.arange(len(self.ends)))))
 
     def __getitem__(self, position: int | np.intp) -> Record:
+        return Record(int(position), int(self.lines[position]), self.cells(position), self.separator)
+
+    def cells(self, position: int | np.intp, first: int = 0, count: int = 4 * MAX_COLUMNS) -> list[str]:
         start, end = self.starts[position], self.ends[position]
-        stops = [start - 1, *(start + self._is_separator[start:end].nonzero()[0][: 4 * MAX_COLUMNS]).tolist(), end]
-        cells = [self.data[before + 1 : stop].decode().lstrip(" ") for before, stop in pairwise(stops)]
-        cells = [m[1].replace('""', '"') + m[2] if (m := _QUOTED_CELL.match(cell)) else cell for cell in cells]
-        return Record(int(position), int(self.lines[position]), cells, self.separator)
+        stops = np.concatenate([[start - 1], start + self._is_separator[start:end].nonzero()[0], [end]])
+        bounds = pairwise(stops[first : first + count + 1].tolist())
+        cells = [self.data[before + 1 : stop].decode().lstrip(" ") for before, stop in bounds]
+        return [m[1].replace('""', '"') + m[2] if (m := _QUOTED_CELL.match(cell)) else cell for cell in cells]
 
     def spans_lines(self, among: Mask | slice = slice(None)) -> bool:
         return bool((np.diff(self.lines, append=len(self._breaks) + 1)[among] > 1).any())

@@ -96,8 +96,8 @@ class Survey:
         return "word"
 
     def _first_cell(self, code: int) -> Cell:
-        record = self._table.records[self._table.rows[np.argmax(self.codes == code)]]
-        return Cell(record.line, record.cells[self._column].strip())
+        records, row = self._table.records, self._table.rows[np.argmax(self.codes == code)]
+        return Cell(int(records.lines[row]), records.cells(row, self._column, 1)[0].strip())
 
     def cells(self, sort: str) -> Mask:
         is_one = np.zeros(len(self.texts), bool)
