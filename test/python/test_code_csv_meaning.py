@@ -286,7 +286,7 @@ def test_a_total_is_found_beside_many_columns_of_rates(rows):
     assert read(header + text, doubtful_rows="skip")["n"].sum() == sum(amounts)
 
 
-@pytest.mark.parametrize(("lead", "size", "least"), [(600, 5, 100), (0, 1000, -99_999)])
+@pytest.mark.parametrize(("lead", "size", "least"), [(1500, 5, 100), (0, 1000, -99_999)])
 def test_subtotals_are_found_after_many_rows_without_one(lead, size, least):
     pick = random.Random(2).randint
     first, *groups = [[pick(least, 99_999) for _ in range(count)] for count in [lead, *[size] * 5]]

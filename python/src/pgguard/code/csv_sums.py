@@ -14,7 +14,7 @@ from pgguard.code.csv_signs import Amounts, Signs
 
 REPEAT_BITS, SURE_BITS = 0.25, 11  # The first is for the sum of one term.
 _ROUNDING = 0.005  # How far a total may be from its terms, if they were rounded after the adding.
-_PATIENCE = 1000  # A search gives up after so many tries without evidence.
+_PATIENCE = 2000  # A search gives up after so many tries without evidence.
 _REACH = 250  # How many rows it looks back for a group's start, and ahead for a group's end if amounts cancel.
 
 
@@ -72,7 +72,7 @@ def _surprise(amount: float, term: float, seen: set[float], tries: int = 1, erro
 
 
 def _ledger(amounts: Amounts, marks: Iterable[int], least: int, rounding: float, patience: int = _PATIENCE) -> Reading:
-    """Each marked row that is the sum of at `least` so many terms just before it. One that is not is a term itself."""
+    """Each marked row that is the sum of `least` or more terms just before it. One that is not is a term itself."""
     sums: dict[int, float] = {}
     seen: set[float] = set()
     # The row after each running total of the terms: for those between groups, and for those since the last group.
