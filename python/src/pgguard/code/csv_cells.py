@@ -1,7 +1,6 @@
 """What one cell's text can mean: a number or a date, each in every reading that fits."""
 
 import re
-from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -125,16 +124,18 @@ MONTHS = {
 def as_date(text: str) -> Date | None:
     if not 6 <= len(text) <= 50 or re.search(r"[^\D0-9]", text):
         return None
-    with suppress(ValueError):
-        if match := _ISO.fullmatch(text):
+    if match := _ISO.fullmatch(text):
+        try:
             datetime.fromisoformat(re.sub(" (?=[-+])", "", text))
-            return Date(ISO, ISO, zone=match[1] or "")
-        if match := _DAY_FIRST.fullmatch(text):
-            dmy, mdy = _format(match), _format(_MONTH_FIRST.fullmatch(text) or match)
-            return Date(dmy, mdy, bool(dmy and mdy) and int(match["d"]) != int(match["m"])) if dmy or mdy else None
-        for match in filter(None, (form.fullmatch(text) for form in _OTHER_DATES)):
-            if pattern := _format(match):
-                return Date(pattern, pattern, month=match["m"].lower())
+        except ValueError:
+            return None
+        return Date(ISO, ISO, zone=match[1] or "")
+    if match := _DAY_FIRST.fullmatch(text):
+        dmy, mdy = _format(match), _format(_MONTH_FIRST.fullmatch(text) or match)
+        return Date(dmy, mdy, bool(dmy and mdy) and int(match["d"]) != int(match["m"])) if dmy or mdy else None
+    for match in filter(None, (form.fullmatch(text) for form in _OTHER_DATES)):
+        if pattern := _format(match):
+            return Date(pattern, pattern, month=match["m"].lower())
     return None
 
 

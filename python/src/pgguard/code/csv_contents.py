@@ -48,8 +48,9 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
     searched = sorted(at for _, at in shares[:room])
     padded = [at for at in amounts if surveys[at].padded_decimal]
     dates = [at for at in columns if surveys[at].dates and surveys[at].is_mostly_values]
-    cells = _read_values(table, {at: columns[at] for at in searched + padded}, dates)
-    values = {at: _numbers(cells[at], columns[at]) for at in searched + padded}
+    wanted = {at: columns[at] for at in searched + padded}
+    cells = _read_values(table, wanted, dates)
+    values = {at: _numbers(cells[at], column) for at, column in wanted.items()}
     skip_totals(table, surveys, [values[at] for at in searched])
 
     kept = np.isin(rows, table.rows, kind="table")

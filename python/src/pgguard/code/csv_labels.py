@@ -22,8 +22,10 @@ _STEMS = "tota|sum|som|gesamt|razem|balance|saldo|sdo|ofwhich|squais|ogó|ито
 
 
 def label_of(text: str) -> int:
-    letters = unicodedata.normalize("NFKD", re.sub(r"\(.*\)|<.*>", "", text[:120].lower().replace("ł", "l")))
-    words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)) if len(text) <= 120 else []
+    if len(text) > 120:
+        return 0
+    letters = unicodedata.normalize("NFKD", re.sub(r"\(.*\)|<.*>", "", text.lower().replace("ł", "l")))
+    words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters))
     phrase = ("" if all(len(word) == 1 for word in words) else " ").join(words)
     label = BARE if _BARE_LABELS.fullmatch(phrase) else MENTION if _MENTIONS.search(phrase) else 0
     return label | BALANCE if label and re.search(_SALDO, phrase) else label
@@ -32,7 +34,8 @@ def label_of(text: str) -> int:
 def labels_of(texts: list[str]) -> NDArray[np.uint8]:
     """Few texts have a label, so their stems are sought first."""
     squeezed, labels = "\0".join(texts).lower().replace(" ", ""), np.zeros(len(texts), np.uint8)
-    for stem in filter(squeezed.__contains__, _STEMS.split("|")):
-        for at in (at for at, part in enumerate(squeezed.split("\0")) if stem in part):
-            labels[at] = label_of(texts[at])
+    stems = [stem for stem in _STEMS.split("|") if stem in squeezed]
+    parts = squeezed.split("\0") if stems else []
+    for at in {at for stem in stems for at, part in enumerate(parts) if stem in part}:
+        labels[at] = label_of(texts[at])
     return labels
