@@ -31,7 +31,7 @@ def skip_totals(table: CsvTable, surveys: list[Survey], values: list[Amounts]) -
     points, reading = _points_by_looks(signs), _clearest_reading(signs)
     if reading.bits > _BITS[0]:
         _add_for_sums(points, signs, reading)
-    _add_for_summary(points, signs, table, max(reading.sums) if reading.is_below else len(rows) - 1)
+    _add_for_summary(points, signs, table, reading.sums.max() if reading.is_below else len(rows) - 1)
     table.skip(rows[points == SURE], "totals and balances")
     table.doubt(rows[points == DOUBTFUL], "a total")
     table.note(rows[points == NOTABLE], "kept as data what could be a total (--skip-row leaves a row out)")
@@ -54,24 +54,24 @@ def _points_by_looks(signs: Signs) -> _Points:
 
 def _clearest_reading(signs: Signs) -> Reading:
     """Other columns add their evidence if they agree. Those that do not were tries too."""
-    readings = [(best_reading(amounts, signs), amounts) for amounts in signs.amounts] or [(Reading({}), np.zeros(0))]
+    readings = [(best_reading(amounts, signs), amounts) for amounts in signs.amounts] or [(Reading(), np.zeros(0))]
     (lead, amounts), *others = sorted(readings, key=lambda each: -each[0].bits)
-    sums, bits, agreeing = lead.sums, lead.bits, 1
+    sums, evidence, bits, agreeing = lead.sums, lead.evidence, lead.bits, 1
     for other, _ in others:
-        if other.bits > 0 and all(row in sums or not amounts[row] for row in other.sums):
-            sums, agreeing = other.sums | sums, agreeing + 1
-            bits += other.bits * (other.sums.keys() >= lead.sums.keys())
-    tries = max(sum(bool(column[[*sums]].any()) for column in signs.amounts), 1)
-    return lead._replace(sums=sums, bits=bits - 2 * np.log2(tries / agreeing))
+        if other.bits > 0 and not amounts[other.sums[is_new := ~np.isin(other.sums, sums)]].any():
+            sums, evidence = np.append(sums, other.sums[is_new]), np.append(evidence, other.evidence[is_new])
+            bits, agreeing = bits + other.bits * np.isin(lead.sums, other.sums).all(), agreeing + 1
+    tries = max(sum(bool(column[sums].any()) for column in signs.amounts), 1)
+    return lead._replace(sums=sums, evidence=evidence, bits=bits - 2 * np.log2(tries / agreeing))
 
 
 def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
-    sums, total, ends = [*reading.sums], reading.total, [0, len(points) - 1]
+    sums, total, ends = reading.sums, reading.total, [0, len(points) - 1]
     # A gap or a label says little if many other rows have one too.
     looks = signs.odd & ~signs.blank, signs.labelled
     odd, labelled = (look & (total is not None or 2 * look[sums].sum() > look.sum()) for look in looks)
     earned = sum(reading.bits + _GAP_BITS * odd[sums].sum() > bits for bits in _BITS)
-    if max(reading.sums.values()) <= REPEAT_BITS and not odd[sums].all():
+    if reading.evidence.max() <= REPEAT_BITS and not odd[sums].all():
         earned = NOTABLE  # Groups of one row look like the two sides of a booking.
     named = points * (labelled | signs.nameless)
 
@@ -80,13 +80,11 @@ def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
     may_go = signs.labelled | (odd & np.isin(ends, sums).any() & ~(is_like_data & (len(sums) == 1)))
     if total is not None:
         named = np.maximum(named, named[total])
-        is_shown = reading.sums[total] > SURE_BITS or not signs.labelled[sums].any()
+        is_shown = reading.evidence[sums == total][0] > SURE_BITS or not signs.labelled[sums].any()
         may_go |= may_go[total] or (is_shown and not is_like_data[total])
     if earned > NOTABLE:
         # What looks like these sums, and is in none of their groups, may be one that was edited.
-        firsts, lasts = np.sort(np.sort(np.reshape(reading.spans, (-1, 2))), axis=0).T
-        alike = np.flatnonzero(odd | (signs.labelled & signs.labelled[sums].any()))
-        alike = alike[np.searchsorted(firsts, alike, "right") == np.searchsorted(lasts, alike)]
+        alike = reading.outside(np.flatnonzero(odd | (signs.labelled & signs.labelled[sums].any())))
         points[alike] = np.maximum(points[alike], DOUBTFUL)
     points[sums] = np.maximum(points, np.minimum(earned + named, DOUBTFUL + may_go))[sums]
     # The opening balance is a term of the closing one.
