@@ -434,6 +434,34 @@ def test_times_in_several_zones_stay_on_their_own_days():
     assert read(text)["at"].dt.day.tolist() == [31, 1, 31, 30]
 
 
+@pytest.mark.parametrize(
+    "cell", ["31/12/9999", "9999-12-31", "31 Dec 9999", "0001-01-01", "9999-12-31 23:59:59.9999999"]
+)
+def test_a_remote_date_is_a_date_or_gets_a_note(cell):
+    text = lines(f"until,n | {cell},1 | 2024-01-15,5")
+    days, notes = read(text)["until"], inspect(text).notes
+    if pd.__version__.startswith("2."):
+        assert days[0] == cell
+        assert "only pandas 3 can hold" in notes[0]
+    else:
+        assert days.dt.year.tolist() == [1 if "0001" in cell else 9999, 2024]
+
+
+def test_dates_are_read_among_more_totals_than_dates():
+    text = lines("day,n | 25/01/2024,17 | Subtotal,17 | 03/02/2024,45 | Subtotal,45 | Total,62")
+    assert read(text)["day"].dt.month.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("text", ["a;n | x;1,2 | y;7", 'a,n | x,"1,25" | y,"2,50"', "a,n | x,10.50- | y,3"])
+def test_a_plain_amount_gets_no_note(text):
+    assert inspect(lines(text)).notes == []
+
+
+def test_binary_data_is_refused_far_into_a_file():
+    with pytest.raises(UnreadableCsv, match=r"^line 100002: '\\x01' is binary data"):
+        inspect("a,n\n" + "x,1\n" * 100_000 + "\x01,2\n")
+
+
 def test_equal_text_has_one_form():
     table = read(
         lines(
@@ -463,6 +491,8 @@ def test_equal_text_has_one_form():
         ("a,n,mark | x,1.234,4.5 | y,987,3.8", "read '1.234' on line 2 with the decimal mark '.'"),
         ("mes,n | 2024.01,1 | 2024.10,2 | 2024.11,9", "'2024.01' on line 2 seems to be a year and a month"),
         ("id,colour,pet | ,Response,Response | 11,Red,Cat | 25,Blue,Dog", "may be a second row of names"),
+        ('id,picks | 1,"1,2" | 2,3 | 7,"2,4"', "read '1,2' on line 2 as a number; if it is a list"),
+        ("size,n | 10-,1 | 20-,2 | 45-,9", "read '10-' on line 2 as negative"),
         ("a,n | x,007 | y,12", "'007' on line 2 is a code"),
         ("a,n | x,24-01-15 | y,24-01-16", "last two digits of the date '24-01-1"),
         ("a,n | x,$5 | y,€5", "has another unit"),

@@ -86,6 +86,7 @@ class Date(NamedTuple):
     ambiguous: bool = False
     zone: str = ""
     month: str = ""  # As it is written. The format has a number for it.
+    is_remote: bool = False  # Beyond the years that a count of nanoseconds reaches, as 9999 is.
 
 
 ISO = "ISO8601"
@@ -124,18 +125,20 @@ MONTHS = {
 def as_date(text: str) -> Date | None:
     if not 6 <= len(text) <= 50 or re.search(r"[^\D0-9]", text):
         return None
+    is_remote = bool((year := re.search(r"\d{4}", text)) and not 1678 <= int(year[0]) <= 2261)
     if match := _ISO.fullmatch(text):
         try:
             datetime.fromisoformat(re.sub(" (?=[-+])", "", text))
         except ValueError:
             return None
-        return Date(ISO, ISO, zone=match[1] or "")
+        return Date(ISO, ISO, zone=match[1] or "", is_remote=is_remote)
     if match := _DAY_FIRST.fullmatch(text):
         dmy, mdy = _format(match), _format(_MONTH_FIRST.fullmatch(text) or match)
-        return Date(dmy, mdy, bool(dmy and mdy) and int(match["d"]) != int(match["m"])) if dmy or mdy else None
+        ambiguous = bool(dmy and mdy) and int(match["d"]) != int(match["m"])
+        return Date(dmy, mdy, ambiguous, is_remote=is_remote) if dmy or mdy else None
     for match in filter(None, (form.fullmatch(text) for form in _OTHER_DATES)):
         if pattern := _format(match):
-            return Date(pattern, pattern, month=match["m"].lower())
+            return Date(pattern, pattern, month=match["m"].lower(), is_remote=is_remote)
     return None
 
 

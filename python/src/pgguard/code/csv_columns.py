@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from pgguard.code.csv_cells import MARK_OF_CURRENCY, MONTHS
+import pandas as pd
+
+from pgguard.code.csv_cells import ISO, MARK_OF_CURRENCY, MONTHS
 from pgguard.code.csv_records import shown
 from pgguard.code.csv_survey import INVISIBLE, Cell, Kind, Survey
 from pgguard.code.csv_table import CsvTable
@@ -89,6 +91,8 @@ class CsvColumn:
             self.notes.append(f"dropped the sign {unit} from the numbers")
         if any(number.side for number in numbers):
             self.notes.append("read a credit (C) as positive, and a debit (D) as negative")
+        elif not (unit or mark) and (negated := [cell for number, cell in numbers.items() if number.negated]):
+            self.notes.append(f"read {negated[0]} as negative; --text-column keeps it as it is")
 
     def _decimal_mark(self, unit: str) -> str:
         survey, separator = self.survey, self._separator
@@ -102,6 +106,8 @@ class CsvColumn:
         if (len(own) != 1 or is_disputed) and self._options.decimal:
             return self._options.decimal
         if (mark := self._only(own, "decimal marks", _DECIMAL_OPTION)) and not is_disputed:
+            if mark == "," == (separator or ",") and _may_be_lists(survey) and not (currency or self._options.decimal):
+                self.notes.append(f"read {own[mark]} as a number; if it is a list, --text-column keeps it one")
             return mark
 
         number, cell = unsure[0]
@@ -151,10 +157,15 @@ class CsvColumn:
         formats = {(day.mdy if order == "mdy" else day.dmy) or "": cell for day, cell in dates.items()}
         if "" in formats:
             return self._stay_text(f"{formats['']} is no date in the order {order}")
+        remote = [cell for day, cell in dates.items() if day.is_remote]
+        if remote and pd.__version__.startswith("2."):
+            return self._stay_text(f"{remote[0]} is a date that only pandas 3 can hold")
 
         self.kind, self.formats = "date", tuple(formats)
         months = sorted(MONTHS.keys() & {day.month for day in dates})
         self.edits = [(rf"(?i)\b{month}\b", str(MONTHS[month])) for month in months]
+        if remote and ISO in formats:
+            self.edits.append((r"(\.\d{6})\d+", r"\1"))  # pandas would count nanoseconds for the seventh digit.
         if len({day.zone for day in dates}) > 1:
             self.edits.append((_ZONE, r"\1"))
             self.notes.append("the time zones differ, so each time is the local one, without its zone")
@@ -179,6 +190,12 @@ class CsvColumn:
                 f" {shown(self.name)}, or give {option} to keep it as text"
             )
         return next(iter(evidence), None)
+
+
+def _may_be_lists(survey: Survey) -> bool:
+    """As "1,2" beside "3". Amounts have a fixed count of decimals, or some that begin with 0."""
+    tails = [number.tail for number in survey.numbers]
+    return not survey.is_decorated and min(map(len, tails)) < 2 and not any(tail.startswith("0") for tail in tails)
 
 
 def common_decimal(columns: Iterable[CsvColumn]) -> str:

@@ -47,7 +47,8 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
     room = max(_SEARCHED_CELLS // len(rows), _MIN_SEARCHED) + sum(share <= _RARE for share, _ in shares)
     searched = sorted(at for _, at in shares[:room])
     padded = [at for at in amounts if surveys[at].padded_decimal]
-    dates = [at for at in columns if surveys[at].dates and surveys[at].is_mostly_values]
+    # Each date may have the labels of several subtotals below it.
+    dates = [at for at in columns if 5 * surveys[at].counts["date"] >= max(surveys[at].counts["word"], 1)]
     wanted = {at: columns[at] for at in searched + padded}
     cells = _read_values(table, wanted, dates)
     values = {at: _numbers(cells[at], column) for at, column in wanted.items()}

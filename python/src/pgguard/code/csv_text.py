@@ -29,7 +29,7 @@ def open_records(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[R
     data, encoding = _as_utf8(data, options.encoding)
     if encoding == "cp1252" and not options.encoding:
         notes.append("the file is not UTF-8, so it was read as Windows-1252; --encoding changes that")
-    if control := data[:_HEAD].translate(None, _TEXT_BYTES)[:1] or b"\0" * (0 in data):
+    if control := data.translate(None, _TEXT_BYTES)[:1]:
         line = data.count(b"\n", 0, data.index(control)) + 1
         raise UnreadableCsv(
             f"line {line}: {shown(control.decode())} is binary data; save the table as CSV, or give --encoding"
@@ -79,7 +79,7 @@ def _find_separator(data: bytes) -> str:
     head, scores = data[: data.find(b"\n", _HEAD) + 1 or None], {}
     for separator in filter(lambda each: each.encode() in head, _SEPARATORS):
         records = Records(head, separator)
-        sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:100]]
+        sample = [records[at] for at in (records.ends > records.starts).nonzero()[0][:200]]
         widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
         if not widths:
             continue
