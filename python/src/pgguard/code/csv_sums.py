@@ -3,7 +3,7 @@
 Evidence is counted in bits: a sum that chance gives once in 1,024 tries has ten. Trying many rows costs bits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 from math import gcd, isclose, lgamma, log, log2
 from typing import Any, NamedTuple
@@ -36,10 +36,11 @@ class Reading(NamedTuple):
         """The same for the column in the opposite order."""
         return self._replace(sums=count - 1 - self.sums, spans=count - 1 - self.spans, is_below=not self.is_below)
 
-    def outside(self, rows: Positions) -> Positions:
-        """Those of the rows that are in none of its groups."""
-        firsts, lasts = np.sort(np.sort(self.spans), axis=0).T
-        return rows[np.searchsorted(firsts, rows, "right") == np.searchsorted(lasts, rows)]
+    def outside(self, count: int) -> Mask:
+        """Which of the column's rows are in none of its groups."""
+        firsts, lasts = np.sort(self.spans).T
+        depths = np.cumsum(np.bincount(firsts, minlength=count + 1) - np.bincount(lasts + 1, minlength=count + 1))
+        return depths[:-1] == 0
 
 
 def best_reading(column: Amounts, signs: Signs) -> Reading:
@@ -48,13 +49,8 @@ def best_reading(column: Amounts, signs: Signs) -> Reading:
         return Reading()
     filled = rows if len(rows) < len(column) else slice(None)
     amounts, suspects, last = column[filled], [marks[filled] for marks in signs.suspects], len(rows) - 1
-    readings = [Reading()]
-    for each in _readings(amounts, suspects):
-        # One that is a little worse than none may yet be borne out by a total.
-        readings += [each] * bool(len(each.sums) and each.bits > -2)
-        # A term of a sure sum is no sum itself.
-        if each.bits > SURE_BITS and not len(each.outside(np.arange(1, last))):
-            break
+    # One that is a little worse than none may yet be borne out by a total.
+    readings = [Reading(), *(each for each in _readings(amounts, suspects) if len(each.sums) and each.bits > -2)]
     groups = [codes[filled] for codes in signs.categories]
     readings += [whole for each in readings for whole in _with_total(amounts, each, groups, suspects[0])]
     # Of two that fit, the one that accounts for the odd rows is the likelier.
@@ -66,21 +62,34 @@ def best_reading(column: Amounts, signs: Signs) -> Reading:
 
 
 def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
-    """The quickest first. Each search goes down the column for sums below their terms, and then up."""
-    count, extra = len(amounts), {1: 0, -1: 0}
-    for marked, step in product(suspects, extra):
-        yield _ledger(amounts, np.flatnonzero(marked[::step]).data, step, _ROUNDING)
-    # The sum of a long group stands out by its size.
-    is_large = np.abs(amounts) > _REACH**0.5 * np.median(np.abs(amounts[:_REACH]))
-    for step in extra:
-        yield (large := _ledger(amounts, np.flatnonzero(is_large[::step]).data, step))
-        # Where there are some sums, the search for the others goes to the end.
-        extra[step] = count * (large.bits > SURE_BITS)
-    for step in extra:
-        yield _ledger(amounts, range(count), step, patience=_PATIENCE + extra[step])
-    for step in extra:
-        reach = _REACH + extra[step] if amounts.min() < 0 < amounts.max() else _MAX_LEVELS
-        yield from (each.flipped(count) if step == 1 else each for each in _outlines(amounts[::-step], reach))
+    """Each search goes down the column for sums below their terms, and then up. The quickest come first."""
+    count, is_open, patience = len(amounts), np.ones(len(amounts), bool), {1: _PATIENCE, -1: _PATIENCE}
+    searches = [
+        *((marked, _REACH, _ROUNDING) for marked in suspects),
+        # The sum of a long group stands out by its size.
+        (np.abs(amounts) > _REACH**0.5 * np.median(np.abs(amounts[:_REACH])), _REACH, 0),
+        # Among small amounts, a sum by chance hides the true one, unless each group must start after the last.
+        (np.ones(count, bool), 0, 0),
+        (is_open, _PATIENCE, 0),
+    ]
+    for (marked, reach, rounding), step in product(searches, patience):
+        marks, tries = np.flatnonzero(marked[::step]), patience[step] if reach else _REACH
+        reading = _ledger(amounts[::step], marks[:tries], reach, rounding)
+        if reading.bits > 0 and len(marks) > tries:
+            reading = _ledger(amounts[::step], marks, reach, rounding)
+        yield (reading := reading if step == 1 else reading.flipped(count))
+        if reading.bits > SURE_BITS:
+            # The terms of sure sums need no further try, and the other rows all get one.
+            patience[step], is_outside = count, reading.outside(count)
+            if not is_outside[1:-1].any():
+                return
+            # A total's first term may be a subtotal of the rows before it.
+            is_outside = np.convolve(is_outside, [True] * 3, "same")
+            is_outside[reading.sums] = True
+            is_open &= is_outside
+    reach = _REACH if amounts.min() < 0 < amounts.max() else _MAX_LEVELS
+    yield from (each.flipped(count) for each in _outlines(amounts[::-1], reach))
+    yield from _outlines(amounts, reach)
 
 
 def _surprise(amounts: Amounts, terms: Amounts, is_repeat: Mask, tries: Any = 1, errors: Any = 0) -> Amounts:
@@ -90,29 +99,19 @@ def _surprise(amounts: Amounts, terms: Amounts, is_repeat: Mask, tries: Any = 1,
     return np.where(is_repeat, 0, np.maximum(-np.log2(chances), REPEAT_BITS))
 
 
-def _ledger(
-    amounts: Amounts, marks: Sequence[int], step: int, rounding: float = 0, patience: int = _PATIENCE
-) -> Reading:
-    """It goes on past its patience only with some evidence."""
-    reading = _match(amounts[::step], marks[:patience], rounding) if marks else Reading()
-    if reading.bits > 0 and len(marks) > patience:
-        reading = _match(amounts[::step], marks, rounding)
-    return reading if step == 1 else reading.flipped(len(amounts))
-
-
-def _match(amounts: Amounts, marks: Sequence[int], rounding: float) -> Reading:
+def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> Reading:
     """Each marked row that is the sum of terms just before it. One that is not is a term itself."""
+    if not len(marks):
+        return Reading()
     amounts = amounts[: marks[-1] + 1]
     before = np.cumsum(amounts) - amounts
-    is_hopeful, reach = (amounts != 0).data, _REACH
-    if isinstance(marks, range):
-        is_hopeful, reach = _are_near(before - amounts, before).data, _PATIENCE
+    is_hopeful = np.ones(len(marks), bool) if rounding else _may_be_sums(amounts, before, marks)
     view, totals, least = amounts.data, before.data, 1 if rounding else 2
     found: list[float] = []
     # `bounds` has the row after each running total of the terms alone, between groups.
     bounds, removed, group_start = {0.0: 0}, 0.0, 0
-    for row in marks:
-        if not is_hopeful[row] and row != group_start:
+    for row, may_match in zip(marks.data, is_hopeful.data, strict=True):
+        if not may_match and row != group_start:
             continue
         # Most groups start after the last one. Any other start but the table's could have been elsewhere.
         amount, start, tries = view[row], group_start, 1
@@ -128,6 +127,8 @@ def _match(amounts: Amounts, marks: Sequence[int], rounding: float) -> Reading:
             bounds[origin - removed] = start
             bounds[totals[row] - removed] = group_start = row + 1
             removed += amount
+        elif not reach and row - group_start > _PATIENCE:
+            break
     if not found:
         return Reading()
     groups = np.reshape(found, (-1, 4))
@@ -138,9 +139,11 @@ def _match(amounts: Amounts, marks: Sequence[int], rounding: float) -> Reading:
     return Reading(sums, evidence, evidence.sum() - choices / log(2), spans, is_below=True)
 
 
-def _are_near(values: Amounts, others: Amounts) -> Mask:
-    others = np.sort(others)
-    return np.abs(others.take(np.searchsorted(others, values - _HALF_CENT), mode="clip") - values) <= _HALF_CENT
+def _may_be_sums(amounts: Amounts, before: Amounts, marks: Positions) -> Mask:
+    """Whether each is about the difference of two running totals. That spares most rows a try."""
+    origins, totals = before[marks] - amounts[marks], np.sort(before)
+    slack = _HALF_CENT + np.diff(marks, prepend=0)  # Each term may have been rounded.
+    return np.abs(totals.take(np.searchsorted(totals, origins - slack), mode="clip") - origins) <= slack
 
 
 def _outlines(amounts: Amounts, reach: int) -> Iterator[Reading]:

@@ -84,7 +84,7 @@ def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
         may_go |= may_go[total] or (is_shown and not is_like_data[total])
     if earned > NOTABLE:
         # What looks like these sums, and is in none of their groups, may be one that was edited.
-        alike = reading.outside(np.flatnonzero(odd | (signs.labelled & signs.labelled[sums].any())))
+        alike = reading.outside(len(points)) & (odd | (signs.labelled & signs.labelled[sums].any()))
         points[alike] = np.maximum(points[alike], DOUBTFUL)
     points[sums] = np.maximum(points, np.minimum(earned + named, DOUBTFUL + may_go))[sums]
     # The opening balance is a term of the closing one.
