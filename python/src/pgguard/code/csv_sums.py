@@ -73,9 +73,10 @@ def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
         (is_open, _PATIENCE, 0),
     ]
     for (marked, reach, rounding), step in product(searches, patience):
-        marks, tries = np.flatnonzero(marked[::step]), patience[step] if reach else _REACH
+        marks = np.flatnonzero(marked[::step])
+        tries, enough = (patience[step], 0) if reach else (_REACH, SURE_BITS)
         reading = _ledger(amounts[::step], marks[:tries], reach, rounding)
-        if reading.bits > 0 and len(marks) > tries:
+        if reading.bits > enough and len(marks) > tries:
             reading = _ledger(amounts[::step], marks, reach, rounding)
         yield (reading := reading if step == 1 else reading.flipped(count))
         if reading.bits > SURE_BITS:
@@ -136,7 +137,9 @@ def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> 
     is_repeat = pd.Index(amounts).duplicated()[sums - (firsts == sums - 1)]
     evidence = _surprise(amounts[sums], amounts[sums - 1], is_repeat, *groups[:, 2:].T)
     choices = lgamma(len(marks) + 1) - lgamma(len(sums) + 1) - lgamma(len(marks) - len(sums) + 1)
-    return Reading(sums, evidence, evidence.sum() - choices / log(2), spans, is_below=True)
+    # A chain of groups leaves chance little to choose but its end.
+    cost = choices / log(2) if reach else log2(len(marks)) + np.count_nonzero(evidence)
+    return Reading(sums, evidence, evidence.sum() - cost, spans, is_below=True)
 
 
 def _may_be_sums(amounts: Amounts, before: Amounts, marks: Positions) -> Mask:
