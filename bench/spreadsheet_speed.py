@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,8 @@ MB = 2**20
 CITIES = ["São Paulo", "Belém", "Natal", "Recife", "Porto Alegre"]
 HEADERS = {
     "sales": "id,at,city,customer,units,price",
+    "total": "id,at,city,customer,units,price",
+    "report": "id,at,city,customer,units,price",
     "brazilian": "id;dia;cidade;qtd;valor",
     "money": "id;dia;cidade;qtd;valor",
     "distinct": "id,at,city,customer,units,price",
@@ -47,7 +50,7 @@ def lines_of(kind: str) -> Iterator[str]:
             yield ",".join(str(chance.gauss(0, 1)) for _ in range(6))
         elif kind == "survey":
             yield ",".join(chance.choices("12345", k=100))
-        elif kind == "sales":
+        elif kind in ("sales", "total", "report"):
             yield f"{row},{at.date()},{city},customer {chance.randrange(20_000)},{units},{price:.2f}"
         elif kind == "distinct":
             yield f'{row},{at},{city},"{chance.getrandbits(64):x}, ltda",{units},{price:.2f}'
@@ -55,12 +58,22 @@ def lines_of(kind: str) -> Iterator[str]:
             yield f"{row};{at:%d/%m/%Y};{city};{units};{'R$ ' * (kind == 'money')}{brazilian(price)}"
 
 
+def with_sums(sales: list[str], size: int) -> Iterator[str]:
+    for start in range(0, len(sales), size):
+        yield from (group := sales[start : start + size])
+        units, prices = zip(*(line.split(",")[-2:] for line in group), strict=True)
+        yield f",,Total,,{sum(map(int, units))},{sum(map(Decimal, prices))}"
+
+
 def write(path: Path, kind: str, size: int) -> None:
-    with path.open("wb") as file:
-        for line in lines_of(kind):
-            if (size := size - len(data := f"{line}\n".encode())) < 0:
-                return
-            file.write(data)
+    lines = []
+    for line in lines_of(kind):
+        if (size := size - len(line.encode()) - 1) < 0:
+            break
+        lines.append(line)
+    if kind in ("total", "report"):
+        lines[1:] = with_sums(lines[1:], len(lines) if kind == "total" else 20)
+    path.write_bytes("\n".join([*lines, ""]).encode())
 
 
 def seconds(job: Callable[[], object]) -> float:

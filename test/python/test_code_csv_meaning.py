@@ -92,6 +92,7 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("zone,shop,n | K,a,63 | K,b,136 | K,c,165 | P,d,73 | P,e,35 | P,,108 | Total,,472", 472),
         ("item,n | Soap,200 | Floss,301 | Gel,99 | Colgate Total Care,604", 1204),
         ("zone,shop,n | L,a,173 | L,b,613 | L,c,946 | L,,1732 | P,d,327 | P,e,149 | Total,,2208", 2208),
+        ("zone,shop,n | F,a,19.28 | F,b,92.47 | F,,111.75 | D,c,12.91 | D,d,795.38 | Total,,920.04", 920.04),
         ("item,n | Wax,17 | Gel,24 | Colgate Total Care,6", 47),
         ("kind,item,n | In,a,3250 | Out,b,1500 | Out,c,650 | In,d,425 | Out,e,640 | Out,f,885", 7350),
         ("gene,n | a,1.0e-320 | b,0.5 | c,0.04 | d,0.2", 0.74),
@@ -284,6 +285,43 @@ def test_a_total_is_found_beside_many_columns_of_rates(rows):
     text = "".join(f"{name},{f'{pick(100, 9999) / 100:.2f},' * 40}{n}\n" for name, n in named)
     header = ",".join(["shop", *(f"q{at}" for at in range(40)), "n\n"])
     assert read(header + text, doubtful_rows="skip")["n"].sum() == sum(amounts)
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+@pytest.mark.parametrize("size", [3, 150])
+def test_subtotals_are_found_in_one_of_more_columns_than_are_searched(size, step):
+    chance = random.Random(1)
+    groups = [[chance.randint(1000, 9999) for _ in range(size)] for _ in range(24_000 // size)]
+    amounts = [n for group in groups for n in [*group, sum(group)]][::step]
+    # The longest of these rates are rarer than subtotals.
+    rates = [",".join(str(chance.randint(10, 104)) for _ in range(60)) for _ in range(997)]
+    header = ",".join([*(f"q{at}" for at in range(60)), "n\n"])
+    text = "".join(f"{chance.choice(rates)},{n}\n" for n in amounts)
+    assert read(header + text, doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+
+
+def test_a_sum_by_chance_does_not_hide_subtotals_of_small_amounts():
+    amounts = [18, 6, 4, 11, 19, 4, 62, 9, 10, 19, 14, 2, 15, 17, 48, 18]
+    text = "".join(["place,n\n", *(f"place,{n}\n" for n in amounts)])
+    assert read(text, doubtful_rows="skip")["n"].sum() == 62 + 19 + 48 + 18
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+def test_a_level_without_labels_is_found_above_one_with_them(step):
+    pick, rows, total = random.Random(1).randint, [], 0
+    for _ in range(300):
+        groups = [[pick(100, 99_999) for _ in range(pick(2, 6))] for _ in range(pick(2, 4))]
+        rows += [row for group in groups for row in [*(f"shop,{n}\n" for n in group), f"Subtotal,{sum(group)}\n"]]
+        rows.append(f"North,{sum(map(sum, groups))}\n")
+        total += sum(map(sum, groups))
+    assert read("".join(["place,n\n", *rows[::step]]), doubtful_rows="skip")["n"].sum() == total
+
+
+def test_a_total_of_many_long_fractions_is_found():
+    chance = random.Random(1)
+    groups = [[chance.uniform(1, 2) for _ in range(100_000)] for _ in range(3)]
+    text = "".join(["place,n\n", *(f"place,{n}\n" for group in groups for n in [*group, sum(group)])])
+    assert len(read(text, doubtful_rows="skip")) == 300_000
 
 
 @pytest.mark.parametrize(("lead", "size", "least"), [(1500, 5, 100), (0, 1000, -99_999)])

@@ -10,14 +10,13 @@ import pandas as pd
 
 from pgguard.code.csv_columns import CsvColumn, common_decimal
 from pgguard.code.csv_header import check_header, column_names
-from pgguard.code.csv_records import listed, shown
+from pgguard.code.csv_records import Positions, listed, shown
 from pgguard.code.csv_survey import Survey, forms_of, read_columns, survey_shapes
 from pgguard.code.csv_table import CsvTable
 from pgguard.code.csv_totals import skip_totals
 from pgguard.code.read_options import UnreadableCsv
 
-# A long table is searched for sums in only some columns, and in any whose longest numbers are as rare as this.
-_SEARCHED_CELLS, _MIN_SEARCHED, _RARE = 10**6, 3, 0.001
+_SEARCHED_CELLS, _MIN_SEARCHED, _SHORT_GROUP = 10**6, 3, 100
 # The times of one day have few forms.
 _SAME_TIMES = [
     *((rf"{lead}(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?! ?[AaPp])", f"{lead}01:00:00") for lead in " T"),
@@ -42,15 +41,12 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
             if column.survey.is_mostly_amounts and column.name not in table.options.text_columns:
                 column.read_numbers()
     amounts = [at for at, column in columns.items() if column.kind == "number"]
-    # Sums are longer than their terms, and fewer.
-    shares = sorted((surveys[at].share_of_longest(columns[at].decimal or "."), at) for at in amounts)
-    room = max(_SEARCHED_CELLS // len(rows), _MIN_SEARCHED) + sum(share <= _RARE for share, _ in shares)
-    searched = sorted(at for _, at in shares[:room])
+    searched = _columns_to_search(table, {at: columns[at] for at in amounts})
     padded = [at for at in amounts if surveys[at].padded_decimal]
     # Each date may have the labels of several subtotals below it.
     dates = [at for at in columns if 5 * surveys[at].counts["date"] >= max(surveys[at].counts["word"], 1)]
     wanted = {at: columns[at] for at in searched + padded}
-    cells = _read_values(table, wanted, dates)
+    cells = _read_values(table, rows, wanted, dates)
     values = {at: _numbers(cells[at], column) for at, column in wanted.items()}
     skip_totals(table, surveys, [values[at] for at in searched])
 
@@ -64,6 +60,26 @@ def find_columns(table: CsvTable) -> dict[int, CsvColumn]:
         )
     table.notes += _notes(columns, min(amounts, default=0))
     return columns
+
+
+def _columns_to_search(table: CsvTable, amounts: dict[int, CsvColumn]) -> list[int]:
+    """In a long table, only those that are likeliest to hold sums."""
+    room = max(_SEARCHED_CELLS // len(table.rows), _MIN_SEARCHED)
+    if len(amounts) <= room:
+        return [*amounts]
+    # A short group shows at one end of the table. The sums of long ones are longer than their terms, and rare.
+    is_led_by_group = np.zeros(len(amounts), bool)
+    for end, step in (slice(_SHORT_GROUP), 1), (slice(-_SHORT_GROUP, None), -1):
+        cells = _read_values(table, table.rows[end], amounts, [])
+        values = np.nan_to_num([_numbers(cells[at], column, end)[::step] for at, column in amounts.items()])
+        with np.errstate(all="ignore"):
+            is_led_by_group |= (np.abs(values.cumsum(axis=1) / values - 2) < 1e-6).any(axis=1)
+    shares = [column.survey.share_of_longest(column.decimal or ".") for column in amounts.values()]
+    ranks = sorted(
+        (share > 1 / _SHORT_GROUP, not is_led, share, at)
+        for at, is_led, share in zip(amounts, is_led_by_group, shares, strict=True)
+    )
+    return sorted(at for *_, at in ranks[: room + sum(share <= 1 / _SHORT_GROUP for share in shares)])
 
 
 def _notes(columns: dict[int, CsvColumn], first_amount: int) -> list[str]:
@@ -95,7 +111,7 @@ def _twins(texts: Any, values: Any) -> list[str]:
     return [*spellings[spellings.duplicated("value", keep=False)].sort_values("value", kind="stable").text[:2]]
 
 
-def _read_values(table: CsvTable, amounts: dict[int, CsvColumn], dates: list[int]) -> Any:
+def _read_values(table: CsvTable, rows: Positions, amounts: dict[int, CsvColumn], dates: list[int]) -> Any:
     """Numbers as floats where pandas can parse them, and otherwise as text."""
     decimal = common_decimal(amounts.values())
     direct = {at: each for at, each in amounts.items() if each.pandas_reads(decimal) and each.survey.kind == "number"}
@@ -103,14 +119,14 @@ def _read_values(table: CsvTable, amounts: dict[int, CsvColumn], dates: list[int
     types = dict.fromkeys([*amounts, *dates], object) | dict.fromkeys(direct, float)
     settings: dict[str, Any] = {"decimal": decimal, "na_values": {at: ["", *direct[at].missing] for at in direct}}
     settings["thousands"] = ",."[decimal == ","] if any(column.grouped for column in direct.values()) else None
-    return read_columns(table, table.rows, usecols=[*types], dtype=types, **settings) if types else {}
+    return read_columns(table, rows, usecols=[*types], dtype=types, **settings) if types else {}
 
 
-def _numbers(cells: Any, column: CsvColumn) -> Any:
+def _numbers(cells: Any, column: CsvColumn, part: slice = slice(None)) -> Any:
     """The edits are made in one text of all the cells, which is several times as fast."""
     if cells.dtype != object:
         return cells
-    is_number = column.survey.cells("number")
+    is_number = column.survey.cells("number")[part]
     text = "\n".join(map(str.strip, cells[is_number]))
     for pattern, replacement in column.edits:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)

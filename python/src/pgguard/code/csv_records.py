@@ -14,7 +14,7 @@ from pgguard.code.read_options import UnreadableCsv
 MAX_COLUMNS = 500
 _MAX_SHOWN = 80
 _MAX_LISTED = 5
-_PART_BYTES = 2**22
+_PART_BYTES = 2**20  # As much as the processor keeps at hand.
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -130,11 +130,10 @@ class Records:
         padding = np.repeat(np.cumsum(stops - starts + 1) - 1, np.maximum(width - widths, 0))
         return np.insert(kept, padding, ord(self.separator)) if len(padding) else kept
 
-    def parts(self, rows: Positions, size: int = 0) -> list[Positions]:
-        """Runs of these records with about so many bytes of text, or a few megabytes."""
-        return np.array_split(
-            rows, min(len(rows), 1 + (self.ends[rows[-1]] - self.starts[rows[0]]) // (size or _PART_BYTES))
-        )
+    def parts(self, rows: Positions, scale: int = 1) -> list[Positions]:
+        """Runs of these records with about a megabyte of text, or `scale` times that."""
+        size = self.ends[rows[-1]] - self.starts[rows[0]]
+        return np.array_split(rows, min(len(rows), 1 + size // (scale * _PART_BYTES)))
 
     def _count_separators(self, rows: Positions) -> NDArray[np.int32]:
         starts, ends = self.starts[rows], self.ends[rows]

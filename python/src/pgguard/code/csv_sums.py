@@ -40,7 +40,7 @@ class Reading(NamedTuple):
         """Which of the column's rows are in none of its groups."""
         firsts, lasts = np.sort(self.spans).T
         depths = np.cumsum(np.bincount(firsts, minlength=count + 1) - np.bincount(lasts + 1, minlength=count + 1))
-        return depths[:-1] == 0
+        return depths[:-1] < 1
 
 
 def best_reading(column: Amounts, signs: Signs) -> Reading:
@@ -88,6 +88,7 @@ def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
             is_outside = np.convolve(is_outside, [True] * 3, "same")
             is_outside[reading.sums] = True
             is_open &= is_outside
+    # Amounts of one sign never come back to a sum that they have passed.
     reach = _REACH if amounts.min() < 0 < amounts.max() else _MAX_LEVELS
     yield from (each.flipped(count) for each in _outlines(amounts[::-1], reach))
     yield from _outlines(amounts, reach)
@@ -101,7 +102,10 @@ def _surprise(amounts: Amounts, terms: Amounts, is_repeat: Mask, tries: Any = 1,
 
 
 def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> Reading:
-    """Each marked row that is the sum of terms just before it. One that is not is a term itself."""
+    """Each marked row that is the sum of terms just before it. One that is not is a term itself.
+
+    A group starts after the last one, or within `reach` rows of its sum. With no reach, the groups are a chain.
+    """
     if not len(marks):
         return Reading()
     amounts = amounts[: marks[-1] + 1]
@@ -114,7 +118,7 @@ def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> 
     for row, may_match in zip(marks.data, is_hopeful.data, strict=True):
         if not may_match and row != group_start:
             continue
-        # Most groups start after the last one. Any other start but the table's could have been elsewhere.
+        # Any start but the last group's end or the table's first row could have been elsewhere.
         amount, start, tries = view[row], group_start, 1
         origin = totals[row] - amount
         error = abs(origin - totals[start])
@@ -146,7 +150,8 @@ def _may_be_sums(amounts: Amounts, before: Amounts, marks: Positions) -> Mask:
     """Whether each is about the difference of two running totals. That spares most rows a try."""
     origins, totals = before[marks] - amounts[marks], np.sort(before)
     slack = _HALF_CENT + np.diff(marks, prepend=0)  # Each term may have been rounded.
-    return np.abs(totals.take(np.searchsorted(totals, origins - slack), mode="clip") - origins) <= slack
+    distances: Amounts = np.abs(totals.take(np.searchsorted(totals, origins - slack), mode="clip") - origins)
+    return distances <= slack
 
 
 def _outlines(amounts: Amounts, reach: int) -> Iterator[Reading]:

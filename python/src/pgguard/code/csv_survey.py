@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -23,14 +24,13 @@ Kind = Literal["text", "number", "date", "boolean"]
 # These look like a space, or like nothing.
 INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\xad": ""}
 
-_CACHED_BYTES = 2**20  # As much as the processor keeps at hand.
 _BOOLEANS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE"})
 # Digits with at most a short word on either side, as in "12 kg" and "31/02/2024", or a day and a year among words.
 _NEARLY_VALUE = re.compile(
     r"\W*(?:\w{1,3}\W+)?\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*)?|\D*\b(?:\d\d?\D.*\b\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)(?!\d).*"
 )
 _SURELY_TEXT = 100  # A column that has this many more forms of words than of values is text, whatever follows.
-_PROBE_ROWS = 200
+_PROBE_ROWS, _PROBE_CELLS = 200, 10_000
 _MAX_FIXED_BYTES = 32
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Of Fibonacci hashing.
 
@@ -132,8 +132,13 @@ class Survey:
 
 def survey_shapes(table: CsvTable) -> list[Survey]:
     # pandas is fastest at short cells as bytes of a fixed width. A cell that fills its width may have been cut.
-    probe = read_columns(table, table.rows[-_PROBE_ROWS:], dtype=object, na_filter=False)
-    sizes = {at: (max(len(cell.encode()) for cell in cells) + 1) // 8 * 8 + 8 for at, cells in probe.items()}
+    probe = [
+        table.records.cells(at, 0, table.width) for at in table.rows[-min(_PROBE_CELLS // table.width, _PROBE_ROWS) :]
+    ]
+    lengths = [
+        max(len(cell.encode()) for cell in cells) for cells in zip_longest(*probe, [""] * table.width, fillvalue="")
+    ]
+    sizes = {at: (length + 1) // 8 * 8 + 8 for at, length in enumerate(lengths)}
     types = {at: f"S{size}" if size <= _MAX_FIXED_BYTES else "O" for at, size in sizes.items()}
     read = partial(read_columns, table, table.rows, _shape_of, na_filter=False, low_memory=False)
     columns = {at: cells.astype(types[at], copy=False) for at, cells in read(dtype=types).items()}
@@ -166,11 +171,12 @@ def read_columns(table: CsvTable, rows: Positions, edit: Callable[[Bytes], Bytes
     settings |= {"sep": records.separator, "header": None, "keep_default_na": False, "skip_blank_lines": False}
 
     def read(part: Positions) -> Any:
-        runs = (edit(records.rectangle(run, table.width)).data for run in records.parts(part, _CACHED_BYTES))
+        runs = (edit(records.rectangle(run, table.width)).data for run in records.parts(part))
         text = b"".join([codecs.BOM_UTF8, *runs])  # pandas drops the first mark, which must not be a cell's.
         return pd.read_csv(io.BytesIO(text), skipinitialspace=b" " in text, **settings)
 
-    parts = in_threads(read, records.parts(rows))
+    # pandas has a fixed cost for each column of each part.
+    parts = in_threads(read, records.parts(rows, max(4, table.width // 25)))
     return dict(in_threads(lambda at: (at, _joined([part[at].to_numpy() for part in parts])), parts[0].columns))
 
 
