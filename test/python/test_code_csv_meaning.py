@@ -317,6 +317,65 @@ def test_a_level_without_labels_is_found_above_one_with_them(step):
     assert read("".join(["place,n\n", *rows[::step]]), doubtful_rows="skip")["n"].sum() == total
 
 
+def places(amounts):
+    return "".join(["place,n\n", *(f"place,{n}\n" for n in amounts)])
+
+
+def groups_of(sizes, least=100):
+    pick = random.Random(1).randint
+    return [[pick(least, 999_999) for _ in range(size)] for size in sizes]
+
+
+def ledger(groups):
+    return [n for group in groups for n in [*group, sum(group)]]
+
+
+def test_columns_that_begin_with_equal_numbers_do_not_displace_the_amounts():
+    groups = groups_of([120, *[20] * 13_000])
+    text = "".join(f"2024,{at // 30_000 + 1},{at // 999 % 28 + 1},{n}\n" for at, n in enumerate(ledger(groups)))
+    assert read("year,month,day,n\n" + text, doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+
+
+@pytest.mark.parametrize("sizes", [[300, *[50] * 10], [300, 300, *[100] * 20]])
+def test_long_and_short_groups_are_found_below_their_total(sizes):
+    groups = groups_of(sizes)
+    total = sum(map(sum, groups))
+    assert read(places([total, *ledger(groups)]))["n"].sum() == total
+
+
+def test_a_higher_subtotal_is_found_after_a_group_without_one():
+    groups, rows = groups_of([4] * 9), []
+    for at in 0, 3, 6:
+        rows += [*ledger(groups[at : at + 3])[: -1 if at == 3 else None], sum(map(sum, groups[at : at + 3]))]
+    total = sum(map(sum, groups))
+    assert read(places([total, *rows]))["n"].sum() == total
+
+
+def test_a_long_group_with_refunds_is_found_after_one_without_a_subtotal():
+    first, *groups = groups_of([2500, 2500, 2500], least=-50_000)
+    assert read(places(first + ledger(groups)), doubtful_rows="skip")["n"].sum() == sum(map(sum, [first, *groups]))
+
+
+def test_a_term_that_equals_the_subtotal_above_it_stays():
+    groups = groups_of([2] * 20)
+    groups[9][0] = sum(groups[8])
+    assert read(places(ledger(groups)), doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+
+
+def test_tiny_amounts_keep_their_digits_beside_their_total():
+    groups = [[n % 9999 + 1 for n in group] for group in groups_of([4] * 1500)]
+    total = sum(map(sum, groups))
+    assert read(places(f"{n / 1e8:.8f}" for n in [*ledger(groups), total]))["n"].sum() == pytest.approx(total / 1e8)
+
+
+def test_rows_that_may_hide_a_rounded_subtotal_get_a_note():
+    rows = ledger(groups_of([3] * 6))
+    rows[11] += 1
+    notes = inspect(places(rows), doubtful_rows="skip").notes
+    assert "in no subtotal's group, and so could be a total, line 10: " in notes[1]
+    assert f"line 13: 'place,{rows[11]}'" in notes[1]
+
+
 def test_a_total_of_many_long_fractions_is_found():
     chance = random.Random(1)
     groups = [[chance.uniform(1, 2) for _ in range(100_000)] for _ in range(3)]
@@ -495,9 +554,12 @@ def test_a_plain_amount_gets_no_note(text):
     assert inspect(lines(text)).notes == []
 
 
-def test_binary_data_is_refused_far_into_a_file():
-    with pytest.raises(UnreadableCsv, match=r"^line 100002: '\\x01' is binary data"):
-        inspect("a,n\n" + "x,1\n" * 100_000 + "\x01,2\n")
+@pytest.mark.parametrize("rows", [3, 100_000])
+def test_below_the_first_line_only_a_zero_byte_is_binary(rows):
+    text = "a,n\n" + "x,1\n" * rows
+    assert read(text + "a\x02b,7\n\x1a")["n"].sum() == rows + 7
+    with pytest.raises(UnreadableCsv, match=rf"^line {rows + 2}: '\\x00' is binary data"):
+        inspect(text + "\0,2\n")
 
 
 def test_equal_text_has_one_form():

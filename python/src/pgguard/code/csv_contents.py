@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from contextlib import nullcontext, suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -67,19 +68,18 @@ def _columns_to_search(table: CsvTable, amounts: dict[int, CsvColumn]) -> list[i
     room = max(_SEARCHED_CELLS // len(table.rows), _MIN_SEARCHED)
     if len(amounts) <= room:
         return [*amounts]
-    # A short group shows at one end of the table. The sums of long ones are longer than their terms, and rare.
-    is_led_by_group = np.zeros(len(amounts), bool)
+    # The sums of long groups are longer than their terms, and rare.
+    shares = {at: column.survey.share_of_longest(column.decimal or ".") for at, column in amounts.items()}
+    ranked, rare = sorted(shares, key=shares.__getitem__), sum(share <= 1 / _SHORT_GROUP for share in shares.values())
+    # A short group shows at one end of the table.
+    led_by_group: set[int] = set()
     for end, step in (slice(_SHORT_GROUP), 1), (slice(-_SHORT_GROUP, None), -1):
         cells = _read_values(table, table.rows[end], amounts, [])
         values = np.nan_to_num([_numbers(cells[at], column, end)[::step] for at, column in amounts.items()])
         with np.errstate(all="ignore"):
-            is_led_by_group |= (np.abs(values.cumsum(axis=1) / values - 2) < 1e-6).any(axis=1)
-    shares = [column.survey.share_of_longest(column.decimal or ".") for column in amounts.values()]
-    ranks = sorted(
-        (share > 1 / _SHORT_GROUP, not is_led, share, at)
-        for at, is_led, share in zip(amounts, is_led_by_group, shares, strict=True)
-    )
-    return sorted(at for *_, at in ranks[: room + sum(share <= 1 / _SHORT_GROUP for share in shares)])
+            is_sum = np.abs(values.cumsum(axis=1) / values - 2) < 1e-6
+        led_by_group.update(compress(amounts, is_sum[:, 2:].any(axis=1)))
+    return sorted({*ranked[: room + rare], *[at for at in ranked if at in led_by_group][:room]})
 
 
 def _notes(columns: dict[int, CsvColumn], first_amount: int) -> list[str]:

@@ -10,6 +10,8 @@ from pgguard.code.csv_threads import in_threads
 
 Amounts = NDArray[np.float64]
 _MAX_AMOUNT = 1e100  # Its sums and ratios do not overflow.
+_SPREAD = 1e7  # Smaller parts of the largest amount would not add up exactly.
+_SAMPLE = 250
 _MAX_CATEGORIES = 4
 
 
@@ -50,7 +52,9 @@ class Signs:
 
 
 def _whole(values: Amounts) -> Amounts:
-    """In ten-thousandths, or in smaller parts if all are below 1. Their sums are exact. A gap is 0."""
+    """In ten-thousandths, or in smaller parts if most are below 1. Their sums are exact. A gap is 0."""
     amounts = np.where(np.abs(values) < _MAX_AMOUNT, values, 0)
-    amounts *= 1e4 / 10 ** np.floor(np.log10(np.clip(max(amounts.max(), -amounts.min()), 1 / _MAX_AMOUNT, 1)))
+    usual = np.median(np.abs(amounts[amounts != 0][:_SAMPLE])) if amounts.any() else 1
+    least = max(amounts.max() / _SPREAD, -amounts.min() / _SPREAD, 1 / _MAX_AMOUNT)
+    amounts *= 1e4 / 10 ** np.floor(np.log10(min(max(usual, least), 1)))
     return np.rint(amounts, out=amounts)

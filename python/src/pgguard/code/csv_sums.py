@@ -17,7 +17,8 @@ from pgguard.code.csv_signs import Amounts, Signs
 REPEAT_BITS, SURE_BITS = 0.25, 11  # The first is for the sum of one term.
 _ROUNDING = 0.005  # How far a total may be from its terms, if they were rounded after the adding.
 _PATIENCE = 2000  # A search gives up after so many tries without evidence.
-_REACH = 250  # How many rows it looks back for a group's start, and ahead for a group's end if amounts cancel.
+_REACH = 250  # How many rows it looks for a group's other end, if amounts cancel.
+_LONG_GROUP = 10_000  # How far it looks back if they do not.
 _HALF_CENT = 50
 _MAX_LEVELS = 5
 
@@ -36,11 +37,10 @@ class Reading(NamedTuple):
         """The same for the column in the opposite order."""
         return self._replace(sums=count - 1 - self.sums, spans=count - 1 - self.spans, is_below=not self.is_below)
 
-    def outside(self, count: int) -> Mask:
-        """Which of the column's rows are in none of its groups."""
+    def depths(self, count: int) -> Positions:
+        """In how many of its groups each of the column's rows is."""
         firsts, lasts = np.sort(self.spans).T
-        depths = np.cumsum(np.bincount(firsts, minlength=count + 1) - np.bincount(lasts + 1, minlength=count + 1))
-        return depths[:-1] < 1
+        return np.cumsum(np.bincount(firsts, minlength=count + 1) - np.bincount(lasts + 1, minlength=count + 1))[:-1]
 
 
 def best_reading(column: Amounts, signs: Signs) -> Reading:
@@ -51,6 +51,7 @@ def best_reading(column: Amounts, signs: Signs) -> Reading:
     amounts, suspects, last = column[filled], [marks[filled] for marks in signs.suspects], len(rows) - 1
     # One that is a little worse than none may yet be borne out by a total.
     readings = [Reading(), *(each for each in _readings(amounts, suspects) if len(each.sums) and each.bits > -2)]
+    readings = [each for each in readings if not any(_extends(other, each, len(rows)) for other in readings)]
     groups = [codes[filled] for codes in signs.categories]
     readings += [whole for each in readings for whole in _with_total(amounts, each, groups, suspects[0])]
     # Of two that fit, the one that accounts for the odd rows is the likelier.
@@ -63,14 +64,17 @@ def best_reading(column: Amounts, signs: Signs) -> Reading:
 
 def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
     """Each search goes down the column for sums below their terms, and then up. The quickest come first."""
-    count, is_open, patience = len(amounts), np.ones(len(amounts), bool), {1: _PATIENCE, -1: _PATIENCE}
+    count, patience, every_row = len(amounts), {1: _PATIENCE, -1: _PATIENCE}, np.ones(len(amounts), bool)
+    # Amounts that cancel come to any sum by chance, if only enough of them are added.
+    sizes = np.abs(amounts)
+    far = _REACH if 2 * abs(amounts.sum()) < sizes.sum() else _LONG_GROUP
     searches = [
-        *((marked, _REACH, _ROUNDING) for marked in suspects),
+        *((marked, far, _ROUNDING) for marked in suspects),
         # The sum of a long group stands out by its size.
-        (np.abs(amounts) > _REACH**0.5 * np.median(np.abs(amounts[:_REACH])), _REACH, 0),
+        (sizes > _REACH**0.5 * np.median(sizes[:_REACH]), far, 0),
         # Among small amounts, a sum by chance hides the true one, unless each group must start after the last.
-        (np.ones(count, bool), 0, 0),
-        (is_open, _PATIENCE, 0),
+        (every_row, 0, 0),
+        (every_row, max(far, _PATIENCE), 0),
     ]
     for (marked, reach, rounding), step in product(searches, patience):
         marks = np.flatnonzero(marked[::step])
@@ -80,18 +84,29 @@ def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
             reading = _ledger(amounts[::step], marks, reach, rounding)
         yield (reading := reading if step == 1 else reading.flipped(count))
         if reading.bits > SURE_BITS:
-            # The terms of sure sums need no further try, and the other rows all get one.
-            patience[step], is_outside = count, reading.outside(count)
-            if not is_outside[1:-1].any():
+            patience[step] = count  # Where there are some sums, the search for the others goes to the end.
+            # Every row is accounted for. But an unmarked sum of sums may be a term that equals the subtotal above it.
+            depths = reading.depths(count)[1:-1]
+            if depths.all() and (rounding or (depths == 1).all()):
                 return
-            # A total's first term may be a subtotal of the rows before it.
-            is_outside = np.convolve(is_outside, [True] * 3, "same")
-            is_outside[reading.sums] = True
-            is_open &= is_outside
-    # Amounts of one sign never come back to a sum that they have passed.
-    reach = _REACH if amounts.min() < 0 < amounts.max() else _MAX_LEVELS
+    reach = count if count in patience.values() else _REACH
+    if not amounts.min() < 0 < amounts.max():
+        reach = _MAX_LEVELS  # Amounts of one sign never come back to a sum that they have passed.
     yield from (each.flipped(count) for each in _outlines(amounts[::-1], reach))
     yield from _outlines(amounts, reach)
+
+
+def _extends(reading: Reading, other: Reading, count: int) -> bool:
+    """Whether it has all the sums of a sure other one, and evidence for more."""
+    if min(reading.bits, other.bits) <= SURE_BITS or len(reading.sums) <= len(other.sums):
+        return False
+    further = reading.evidence[~np.isin(reading.sums, other.sums)]
+    return len(further) + len(other.sums) == len(reading.sums) and further.sum() > _choices(count, len(further))
+
+
+def _choices(rows: int, sums: int) -> float:
+    """The bits that it takes to pick so many sums from the rows."""
+    return (lgamma(rows + 1) - lgamma(sums + 1) - lgamma(rows - sums + 1)) / log(2)
 
 
 def _surprise(amounts: Amounts, terms: Amounts, is_repeat: Mask, tries: Any = 1, errors: Any = 0) -> Amounts:
@@ -110,17 +125,17 @@ def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> 
         return Reading()
     amounts = amounts[: marks[-1] + 1]
     before = np.cumsum(amounts) - amounts
-    is_hopeful = np.ones(len(marks), bool) if rounding else _may_be_sums(amounts, before, marks)
+    origins = before[marks] - amounts[marks]  # The running total at which each one's group would start.
+    is_hopeful = np.ones(len(marks), bool) if rounding else _are_near(origins, before, np.diff(marks, prepend=0))
     view, totals, least = amounts.data, before.data, 1 if rounding else 2
     found: list[float] = []
     # `bounds` has the row after each running total of the terms alone, between groups.
     bounds, removed, group_start = {0.0: 0}, 0.0, 0
-    for row, may_match in zip(marks.data, is_hopeful.data, strict=True):
-        if not may_match and row != group_start:
+    for row, origin, may_match in zip(marks.data, origins.data, is_hopeful.data, strict=True):
+        if not may_match and origin - removed not in bounds:
             continue
         # Any start but the last group's end or the table's first row could have been elsewhere.
         amount, start, tries = view[row], group_start, 1
-        origin = totals[row] - amount
         error = abs(origin - totals[start])
         if error > row - start + (rounding and row - start > 1 and rounding * abs(amount)):
             first = max(group_start, row - reach)
@@ -140,16 +155,14 @@ def _ledger(amounts: Amounts, marks: Positions, reach: int, rounding: float) -> 
     firsts, sums = (spans := groups[:, :2].astype(np.intp)).T
     is_repeat = pd.Index(amounts).duplicated()[sums - (firsts == sums - 1)]
     evidence = _surprise(amounts[sums], amounts[sums - 1], is_repeat, *groups[:, 2:].T)
-    choices = lgamma(len(marks) + 1) - lgamma(len(sums) + 1) - lgamma(len(marks) - len(sums) + 1)
     # A chain of groups leaves chance little to choose but its end.
-    cost = choices / log(2) if reach else log2(len(marks)) + np.count_nonzero(evidence)
+    cost = _choices(len(marks), len(sums)) if reach else log2(len(marks)) + np.count_nonzero(evidence)
     return Reading(sums, evidence, evidence.sum() - cost, spans, is_below=True)
 
 
-def _may_be_sums(amounts: Amounts, before: Amounts, marks: Positions) -> Mask:
-    """Whether each is about the difference of two running totals. That spares most rows a try."""
-    origins, totals = before[marks] - amounts[marks], np.sort(before)
-    slack = _HALF_CENT + np.diff(marks, prepend=0)  # Each term may have been rounded.
+def _are_near(origins: Amounts, totals: Amounts, terms: Positions) -> Mask:
+    """Whether each is among the totals, but for the rounding of so many terms. That spares most rows a try."""
+    totals, slack = np.sort(totals), _HALF_CENT + terms
     distances: Amounts = np.abs(totals.take(np.searchsorted(totals, origins - slack), mode="clip") - origins)
     return distances <= slack
 

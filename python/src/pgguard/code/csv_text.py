@@ -29,7 +29,8 @@ def open_records(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[R
     data, encoding = _as_utf8(data, options.encoding)
     if encoding == "cp1252" and not options.encoding:
         notes.append("the file is not UTF-8, so it was read as Windows-1252; --encoding changes that")
-    if control := data.translate(None, _TEXT_BYTES)[:1]:
+    # Below the first line a control character is text, such as the mark with which DOS ends a file.
+    if control := data[: data.find(b"\n") + 1 or None].translate(None, _TEXT_BYTES)[:1] or b"\0" * (0 in data):
         line = data.count(b"\n", 0, data.index(control)) + 1
         raise UnreadableCsv(
             f"line {line}: {shown(control.decode())} is binary data; save the table as CSV, or give --encoding"

@@ -35,6 +35,11 @@ def skip_totals(table: CsvTable, surveys: list[Survey], values: list[Amounts]) -
     table.skip(rows[points == SURE], "totals and balances")
     table.doubt(rows[points == DOUBTFUL], "a total")
     table.note(rows[points == NOTABLE], "kept as data what could be a total (--skip-row leaves a row out)")
+    if len(reading.spans) and (is_found := points[reading.sums] > NOTABLE).any():
+        # A subtotal that was rounded or edited does not add up, and it looks as the others do.
+        is_alike = signs.odd if signs.suspects[-1][reading.sums[is_found]].all() else True
+        strays = is_alike & (reading.depths(len(rows)) == 0) & ~signs.blank & (points == 0)
+        table.note(rows[strays], "kept as data what is in no subtotal's group, and so could be a total")
 
 
 def _points_by_looks(signs: Signs) -> _Points:
@@ -84,7 +89,7 @@ def _add_for_sums(points: _Points, signs: Signs, reading: Reading) -> None:
         may_go |= may_go[total] or (is_shown and not is_like_data[total])
     if earned > NOTABLE:
         # What looks like these sums, and is in none of their groups, may be one that was edited.
-        alike = reading.outside(len(points)) & (odd | (signs.labelled & signs.labelled[sums].any()))
+        alike = (reading.depths(len(points)) == 0) & (odd | (signs.labelled & signs.labelled[sums].any()))
         points[alike] = np.maximum(points[alike], DOUBTFUL)
     points[sums] = np.maximum(points, np.minimum(earned + named, DOUBTFUL + may_go))[sums]
     # The opening balance is a term of the closing one.
