@@ -21,6 +21,7 @@ HEADERS = {
     "sales": "id,at,city,customer,units,price",
     "total": "id,at,city,customer,units,price",
     "report": "id,at,city,customer,units,price",
+    "quoted": "id,at,city,customer,units,price",
     "brazilian": "id;dia;cidade;qtd;valor",
     "money": "id;dia;cidade;qtd;valor",
     "distinct": "id,at,city,customer,units,price",
@@ -52,6 +53,8 @@ def lines_of(kind: str) -> Iterator[str]:
             yield ",".join(chance.choices("12345", k=100))
         elif kind in ("sales", "total", "report"):
             yield f"{row},{at.date()},{city},customer {chance.randrange(20_000)},{units},{price:.2f}"
+        elif kind == "quoted":
+            yield f'"{row}","{at.date()}","{city}","customer {chance.randrange(20_000)}","{units}","{price:.2f}"\r'
         elif kind == "distinct":
             yield f'{row},{at},{city},"{chance.getrandbits(64):x}, ltda",{units},{price:.2f}'
         else:

@@ -273,6 +273,11 @@ def test_a_cell_longer_than_those_at_the_end_is_judged_whole(cell):
     assert table["n"].tolist()[:2] == [f"{cell}0 kg", "2.5"]
 
 
+def test_quoted_blank_rows_and_repeats_of_the_header_are_left_out():
+    text = lines('"a","n" | "x","1" | "","" | "a","n" | "","7" | \ufeff"a","n" | "y","20"')
+    assert read(text)["n"].tolist() == [1, 7, 20]
+
+
 def test_a_byte_order_mark_in_the_first_cell_is_seen():
     assert read("a,n\n\ufeffx,1\nx,5\n")["a"].tolist() == ["x", "x"]
 

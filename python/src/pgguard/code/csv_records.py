@@ -99,10 +99,11 @@ class Records:
             raise UnreadableCsv(f"{record} has a quote that is not closed; correct the line")
 
     def matching(self, pattern: bytes, edges: bytes) -> Mask:
-        """Which records are wholly this regular expression. They must begin and end with one of the `edges`."""
+        """Which records are wholly this regular expression. Their first two bytes and last are among `edges`."""
         is_edge = np.isin(np.arange(256), list(edges))
         found: Mask = is_edge.take(self._bytes.take(self.starts))
         found[found] = is_edge[self._bytes[self.ends[found] - 1]]
+        found[found] = is_edge[self._bytes[np.minimum(self.starts[found] + 1, self.ends[found])]]
         matches = map(re.compile(pattern).fullmatch, repeat(self.data), self.starts[found], self.ends[found])
         found[found] = list(map(bool, matches))
         return found

@@ -99,7 +99,7 @@ def find_table(records: Records, options: ReadOptions, notes: list[str]) -> CsvT
         spelling = records.data[records.starts[header.position] : records.ends[header.position]]
         # Files that were joined keep their byte order marks.
         is_repeat = records.matching(
-            rb"(?:\xef\xbb\xbf)?" + re.escape(spelling), b"\xef" + spelling[:1] + spelling[-1:]
+            rb"(?:\xef\xbb\xbf)?" + re.escape(spelling), b"\xef\xbb" + spelling[:2] + spelling[-1:]
         )
         table.skip(rows[is_repeat[rows]], "repeats of the header")
     below = [record for record in sample[start:] if record.cells != first.cells]
