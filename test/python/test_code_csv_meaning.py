@@ -93,6 +93,10 @@ def test_the_model_gets_the_right_answer(tmp_path, case):
         ("item,n | Soap,200 | Floss,301 | Gel,99 | Colgate Total Care,604", 1204),
         ("zone,shop,n | L,a,173 | L,b,613 | L,c,946 | L,,1732 | P,d,327 | P,e,149 | Total,,2208", 2208),
         ("zone,shop,n | F,a,19.28 | F,b,92.47 | F,,111.75 | D,c,12.91 | D,d,795.38 | Total,,920.04", 920.04),
+        (
+            "zone,shop,m,n | F,a,7, | F,b,2,1928 | F,c,4,9247 | F,,13,11175 | D,d,5,1291 | D,e,9,7953 | D,,14,9244",
+            20419,
+        ),
         ("item,n | Wax,17 | Gel,24 | Colgate Total Care,6", 47),
         ("kind,item,n | In,a,3250 | Out,b,1500 | Out,c,650 | In,d,425 | Out,e,640 | Out,f,885", 7350),
         ("gene,n | a,1.0e-320 | b,0.5 | c,0.04 | d,0.2", 0.74),

@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     sums: Positions = np.zeros(0, np.intp)
     evidence: Amounts = np.zeros(0)  # For each sum.
     bits: float = 0  # That for them all.
-    spans: Positions = np.zeros((0, 2), np.intp)  # From each group's far end to its sum.
+    spans: Positions = np.zeros((0, 2), np.intp)  # The rows at the two ends of each group, with its sum.
     is_below: bool = False  # The subtotals follow their terms.
     total: int | None = None  # The first or the last amount, if it is exactly the sum of all terms.
 
@@ -59,7 +59,9 @@ def best_reading(column: Amounts, signs: Signs) -> Reading:
     best = max(readings, key=lambda each: each.bits + worth * suspects[-1][each.sums].sum())
     terms, noise = amounts.sum() - amounts[best.sums].sum(), len(rows) ** 0.5
     totals = (int(rows[at]) for at in (0, last) if at in best.sums and isclose(amounts[at], terms, abs_tol=noise))
-    return best._replace(sums=rows[best.sums], spans=rows[best.spans], total=next(totals, None))
+    # The first and the last group take in the rows beyond them, which have no amount.
+    spans = np.concatenate([[0], rows[1:-1], [len(column) - 1]])[best.spans]
+    return best._replace(sums=rows[best.sums], spans=spans, total=next(totals, None))
 
 
 def _readings(amounts: Amounts, suspects: list[Mask]) -> Iterator[Reading]:
