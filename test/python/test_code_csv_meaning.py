@@ -20,6 +20,19 @@ def lines(text):
     return text.replace(" | ", "\n") + "\n"
 
 
+def places(amounts):
+    return "".join(["place,n\n", *(f"place,{n}\n" for n in amounts)])
+
+
+def groups_of(sizes, least=100):
+    pick = random.Random(1).randint
+    return [[pick(least, 999_999) for _ in range(size)] for size in sizes]
+
+
+def ledger(groups):
+    return [n for group in groups for n in [*group, sum(group)]]
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_the_model_gets_the_right_answer(tmp_path, case):
     path, options = tmp_path / "t.csv", SETTLED_BY.get(case["name"], {})
@@ -301,7 +314,7 @@ def test_a_total_is_found_beside_many_columns_of_rates(rows):
 def test_subtotals_are_found_in_one_of_more_columns_than_are_searched(size, step):
     chance = random.Random(1)
     groups = [[chance.randint(1000, 9999) for _ in range(size)] for _ in range(24_000 // size)]
-    amounts = [n for group in groups for n in [*group, sum(group)]][::step]
+    amounts = ledger(groups)[::step]
     # The longest of these rates are rarer than subtotals.
     rates = [",".join(str(chance.randint(10, 104)) for _ in range(60)) for _ in range(997)]
     header = ",".join([*(f"q{at}" for at in range(60)), "n\n"])
@@ -311,8 +324,7 @@ def test_subtotals_are_found_in_one_of_more_columns_than_are_searched(size, step
 
 def test_a_sum_by_chance_does_not_hide_subtotals_of_small_amounts():
     amounts = [18, 6, 4, 11, 19, 4, 62, 9, 10, 19, 14, 2, 15, 17, 48, 18]
-    text = "".join(["place,n\n", *(f"place,{n}\n" for n in amounts)])
-    assert read(text, doubtful_rows="skip")["n"].sum() == 62 + 19 + 48 + 18
+    assert read(places(amounts), doubtful_rows="skip")["n"].sum() == 62 + 19 + 48 + 18
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
@@ -324,19 +336,6 @@ def test_a_level_without_labels_is_found_above_one_with_them(step):
         rows.append(f"North,{sum(map(sum, groups))}\n")
         total += sum(map(sum, groups))
     assert read("".join(["place,n\n", *rows[::step]]), doubtful_rows="skip")["n"].sum() == total
-
-
-def places(amounts):
-    return "".join(["place,n\n", *(f"place,{n}\n" for n in amounts)])
-
-
-def groups_of(sizes, least=100):
-    pick = random.Random(1).randint
-    return [[pick(least, 999_999) for _ in range(size)] for size in sizes]
-
-
-def ledger(groups):
-    return [n for group in groups for n in [*group, sum(group)]]
 
 
 def test_columns_that_begin_with_equal_numbers_do_not_displace_the_amounts():
@@ -388,16 +387,14 @@ def test_rows_that_may_hide_a_rounded_subtotal_get_a_note():
 def test_a_total_of_many_long_fractions_is_found():
     chance = random.Random(1)
     groups = [[chance.uniform(1, 2) for _ in range(100_000)] for _ in range(3)]
-    text = "".join(["place,n\n", *(f"place,{n}\n" for group in groups for n in [*group, sum(group)])])
-    assert len(read(text, doubtful_rows="skip")) == 300_000
+    assert len(read(places(ledger(groups)), doubtful_rows="skip")) == 300_000
 
 
 @pytest.mark.parametrize(("lead", "size", "least"), [(1500, 5, 100), (0, 1000, -99_999)])
 def test_subtotals_are_found_after_many_rows_without_one(lead, size, least):
     pick = random.Random(2).randint
     first, *groups = [[pick(least, 99_999) for _ in range(count)] for count in [lead, *[size] * 5]]
-    rows = [*first, *(n for group in groups for n in [*group, sum(group)])]
-    text = "".join(["place,n\n", *(f"place,{n}\n" for n in rows)])
+    text = places(first + ledger(groups))
     assert read(text, doubtful_rows="skip")["n"].sum() == sum(first) + sum(map(sum, groups))
 
 
@@ -419,8 +416,7 @@ def test_spellings_of_times(clock):
 def test_long_groups_are_found_before_a_group_that_is_still_open():
     pick = random.Random(1).randint
     groups = [[pick(100, 99_999) for _ in range(3000)] for _ in range(4)]
-    rows = [f"place,{n}\n" for group in groups for n in [*group, sum(group)]][:-1]
-    assert read("".join(["place,n\n", *rows]), doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
+    assert read(places(ledger(groups)[:-1]), doubtful_rows="skip")["n"].sum() == sum(map(sum, groups))
 
 
 def test_amounts_that_keep_cancelling_are_not_searched_to_the_end():

@@ -132,19 +132,20 @@ class Survey:
 
 def survey_shapes(table: CsvTable) -> list[Survey]:
     # pandas is fastest at short cells as bytes of a fixed width. A cell that fills its width may have been cut.
-    probe = [
-        table.records.cells(at, 0, table.width) for at in table.rows[-min(_PROBE_CELLS // table.width, _PROBE_ROWS) :]
-    ]
-    lengths = [
-        max(len(cell.encode()) for cell in cells) for cells in zip_longest(*probe, [""] * table.width, fillvalue="")
-    ]
-    sizes = {at: (length + 1) // 8 * 8 + 8 for at, length in enumerate(lengths)}
+    sizes = {at: (length + 1) // 8 * 8 + 8 for at, length in enumerate(_longest_in_last_rows(table))}
     types = {at: f"S{size}" if size <= _MAX_FIXED_BYTES else "O" for at, size in sizes.items()}
     read = partial(read_columns, table, table.rows, _shape_of, na_filter=False, low_memory=False)
     columns = {at: cells.astype(types[at], copy=False) for at, cells in read(dtype=types).items()}
     cut = [at for at, size in sizes.items() if types[at] != "O" and columns[at].view(np.uint8)[size - 1 :: size].any()]
     columns |= read(dtype=object, usecols=cut) if cut else {}
     return in_threads(lambda at: Survey(table, at, *forms_of(columns.pop(at))), types)
+
+
+def _longest_in_last_rows(table: CsvTable) -> list[int]:
+    """In bytes, for each column. A short row has no cell in the last ones."""
+    rows = table.rows[-min(_PROBE_CELLS // table.width, _PROBE_ROWS) :]
+    columns = zip_longest([""] * table.width, *(table.records.cells(at, 0, table.width) for at in rows), fillvalue="")
+    return [max(len(cell.encode()) for cell in cells) for cells in columns]
 
 
 def forms_of(cells: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
